@@ -1,1 +1,13 @@
-//! x
+//! Compiles JSON Schema and grammars ahead of time into `.sgc` artifacts.
+
+mod diagnostic;
+mod frontend;
+mod grammar;
+mod limits;
+mod options;
+mod source;
+
+pub use diagnostic::Diagnostic;
+pub use limits::{Interrupt, Limits};
+pub use options::{Options, Whitespace};
+pub use source::{Format, Source};

@@ -1,0 +1,53 @@
+//! The front ends: each turns one source language into the [grammar form](crate::grammar).
+
+use crate::grammar::{Expr, Grammar};
+use crate::{Diagnostic, Interrupt, Options, Source};
+use sgc_runtime::Vocabulary;
+
+/// What a front end reads and adds to. Front ends nest: a Lark grammar or a structural tag hands
+/// the same context to the JSON Schema front end.
+pub(crate) struct Context<'a> {
+    pub source: &'a Source,
+    pub options: &'a Options,
+    /// Absent when a source is read with no tokenizer.
+    pub vocabulary: Option<&'a Vocabulary>,
+    pub interrupt: &'a Interrupt,
+    pub grammar: Grammar,
+    pub warnings: Vec<Diagnostic>,
+    /// What [`Options::lenient`] left out, in words. The artifact records it.
+    pub unenforced: Vec<String>,
+    /// The path and text of each file read through the source's resolver.
+    pub files: Vec<(String, String)>,
+}
+
+/// Reads `source` into the returned context's grammar.
+pub(crate) fn read<'a>(
+    source: &'a Source,
+    options: &'a Options,
+    vocabulary: Option<&'a Vocabulary>,
+    interrupt: &'a Interrupt,
+) -> Result<Context<'a>, Diagnostic> {
+    let mut cx = Context {
+        source,
+        options,
+        vocabulary,
+        interrupt,
+        grammar: Grammar::default(),
+        warnings: Vec::new(),
+        unenforced: Vec::new(),
+        files: Vec::new(),
+    };
+    let mut start = translate(&mut cx)?;
+    if options.leading_space {
+        let space = cx.grammar.text(" ");
+        let space = cx.grammar.optional(space);
+        start = cx.grammar.seq([space, start]);
+    }
+    cx.grammar.start = start;
+    Ok(cx)
+}
+
+fn translate(cx: &mut Context<'_>) -> Result<Expr, Diagnostic> {
+    let format = cx.source.format().name();
+    Err(Diagnostic::new("unsupported-format", format!("{format} sources are not supported")))
+}
