@@ -5,9 +5,12 @@ mod frontend;
 mod grammar;
 mod limits;
 mod options;
+mod record;
+mod report;
 mod source;
 
 pub use diagnostic::Diagnostic;
 pub use limits::{Interrupt, Limits};
 pub use options::{Options, Whitespace};
+pub use report::Report;
 pub use source::{Format, Source};
