@@ -6,6 +6,9 @@ mod grammar;
 mod limits;
 mod options;
 mod record;
+#[cfg(any(test, feature = "reference"))]
+#[doc(hidden)]
+pub mod reference;
 mod report;
 mod source;
 

@@ -12,6 +12,10 @@ pub enum Format {
     Gbnf,
     /// EBNF, in the dialect that the content implies.
     Ebnf,
+    /// EBNF as the W3C writes it.
+    EbnfW3c,
+    /// EBNF as ISO 14977 defines it.
+    EbnfIso,
     /// The notation of the Lark parser.
     Lark,
     /// A regular expression that the whole text matches.
@@ -31,6 +35,8 @@ impl Format {
             Self::JsonSchema => "json-schema",
             Self::Gbnf => "gbnf",
             Self::Ebnf => "ebnf",
+            Self::EbnfW3c => "ebnf-w3c",
+            Self::EbnfIso => "ebnf-iso",
             Self::Lark => "lark",
             Self::Regex => "regex",
             Self::Choice => "choice",

@@ -1,7 +1,10 @@
 //! The front ends: each turns one source language into the [grammar form](crate::grammar).
 
+mod rules;
+
 use crate::grammar::{Expr, Grammar};
-use crate::{Diagnostic, Interrupt, Options, Source};
+use crate::{Diagnostic, Format, Interrupt, Options, Source};
+use rules::ebnf::{self, Dialect};
 use sgc_runtime::Vocabulary;
 
 /// What a front end reads and adds to. Front ends nest: a Lark grammar or a structural tag hands
@@ -48,6 +51,15 @@ pub(crate) fn read<'a>(
 }
 
 fn translate(cx: &mut Context<'_>) -> Result<Expr, Diagnostic> {
-    let format = cx.source.format().name();
-    Err(Diagnostic::new("unsupported-format", format!("{format} sources are not supported")))
+    let text = cx.source.text();
+    match cx.source.format() {
+        Format::Gbnf => ebnf::translate(cx, text, Some(Dialect::Gbnf)),
+        Format::Ebnf => ebnf::translate(cx, text, None),
+        Format::EbnfW3c => ebnf::translate(cx, text, Some(Dialect::W3c)),
+        Format::EbnfIso => ebnf::translate(cx, text, Some(Dialect::Iso)),
+        format => {
+            let message = format!("{} sources are not supported", format.name());
+            Err(Diagnostic::new("unsupported-format", message))
+        }
+    }
 }

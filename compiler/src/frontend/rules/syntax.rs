@@ -1,0 +1,266 @@
+//! The syntax tree that all rule languages share, and its assembly from a flat run of pieces.
+//!
+//! Terms live in an arena, operands first, and the terms of one definition are contiguous. So
+//! every pass over the tree is a loop.
+
+use super::tokens::TokenRef;
+use super::{Span, syntax_error};
+use crate::Diagnostic;
+use crate::grammar::RangeSet;
+use std::mem::take;
+use std::ops::Range;
+
+/// An index into [`Syntax::terms`].
+pub(super) type TermId = usize;
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Text(String),
+    Chars(RangeSet),
+    Token(TokenRef),
+    Name(String),
+    Seq(Vec<TermId>),
+    Alt(Vec<TermId>),
+    Repeat(TermId, u64, Option<u64>),
+    /// `A - B`
+    Except(TermId, TermId),
+}
+
+impl Kind {
+    /// The operands that a match of this term is made of.
+    pub fn parts(&self) -> &[TermId] {
+        match self {
+            Self::Seq(items) | Self::Alt(items) => items,
+            Self::Repeat(item, ..) | Self::Except(item, _) => std::slice::from_ref(item),
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Definition {
+    pub name: String,
+    /// Where the name is written.
+    pub span: Span,
+    /// Never empty; the last is the body.
+    pub terms: Range<TermId>,
+}
+
+impl Definition {
+    pub fn body(&self) -> TermId {
+        self.terms.end - 1
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Syntax {
+    pub terms: Vec<Term>,
+    pub definitions: Vec<Definition>,
+}
+
+impl Syntax {
+    pub fn push(&mut self, kind: Kind, span: Span) -> TermId {
+        self.terms.push(Term { kind, span });
+        self.terms.len() - 1
+    }
+
+    /// Makes the terms added since the last definition into a new one.
+    pub fn define(&mut self, name: String, span: Span) {
+        let first = self.definitions.last().map_or(0, |last| last.terms.end);
+        self.definitions.push(Definition { name, span, terms: first..self.terms.len() });
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.definitions.iter().position(|definition| definition.name == name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Bracket {
+    Group,
+    Optional,
+    Repeated,
+}
+
+/// One piece of a rule's body.
+pub(super) enum Piece {
+    Atom(Kind),
+    Open(Bracket),
+    Close(Bracket),
+    Or,
+    /// A repetition of what precedes it.
+    Postfix(u64, Option<u64>),
+    /// `3 *`, a repetition of what follows it.
+    Times(u64),
+    Minus,
+}
+
+/// A piece of a sequence, before prefix and infix operators are applied.
+enum Item {
+    Term(TermId),
+    Times(u64, Span),
+    Minus(Span),
+}
+
+#[derive(Default)]
+struct Level {
+    branches: Vec<TermId>,
+    items: Vec<Item>,
+}
+
+/// Assembles the body of one rule. Postfix operators bind tightest, then `-`, sequence and `|`.
+pub(super) struct Body<'a> {
+    text: &'a str,
+    nesting: usize,
+    level: Level,
+    /// Each open bracket, with the level that it interrupted.
+    outer: Vec<(Bracket, Span, Level)>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(text: &'a str, nesting: usize) -> Self {
+        Self { text, nesting, level: Level::default(), outer: Vec::new() }
+    }
+
+    pub fn add(&mut self, syntax: &mut Syntax, piece: Piece, span: Span) -> Result<(), Diagnostic> {
+        let written = &self.text[span.clone()];
+        let item = match piece {
+            Piece::Atom(kind) => Item::Term(syntax.push(kind, span)),
+            Piece::Times(count) => Item::Times(count, span),
+            Piece::Minus => Item::Minus(span),
+            Piece::Or => return self.end_branch(syntax, span.start),
+            Piece::Open(bracket) => return self.open(bracket, span),
+            Piece::Close(bracket) => Item::Term(self.close(syntax, bracket, span)?),
+            Piece::Postfix(min, Some(max)) if max < min => {
+                let message = format!("the repetition's minimum {min} is above its maximum {max}");
+                let error = Diagnostic::new("reversed-bounds", message).at(span);
+                return Err(error.with_help("write the smaller number first"));
+            }
+            Piece::Postfix(min, max) => {
+                let Some(Item::Term(item)) = self.level.items.pop() else {
+                    return Err(syntax_error(span, format!("`{written}` has nothing to repeat")));
+                };
+                let span = syntax.terms[item].span.start..span.end;
+                Item::Term(syntax.push(Kind::Repeat(item, min, max), span))
+            }
+        };
+        self.level.items.push(item);
+        Ok(())
+    }
+
+    /// Ends the body at the offset `end`. It is then the last term of `syntax`.
+    pub fn finish(mut self, syntax: &mut Syntax, end: usize) -> Result<TermId, Diagnostic> {
+        if let Some((_, span, _)) = self.outer.pop() {
+            let message = format!("this `{}` is never closed", &self.text[span.clone()]);
+            return Err(syntax_error(span, message));
+        }
+        self.end_level(syntax, end)
+    }
+
+    fn open(&mut self, bracket: Bracket, span: Span) -> Result<(), Diagnostic> {
+        if self.outer.len() >= self.nesting {
+            let message = format!("brackets nest deeper than the limit of {}", self.nesting);
+            let error = Diagnostic::new("too-deep", message).at(span);
+            return Err(error.with_help("move the inner part into a rule of its own"));
+        }
+        self.outer.push((bracket, span, take(&mut self.level)));
+        Ok(())
+    }
+
+    fn close(
+        &mut self,
+        syntax: &mut Syntax,
+        bracket: Bracket,
+        span: Span,
+    ) -> Result<TermId, Diagnostic> {
+        let written = &self.text[span.clone()];
+        let Some((opened, opening, level)) = self.outer.pop() else {
+            return Err(syntax_error(span, format!("this `{written}` closes nothing")));
+        };
+        if opened != bracket {
+            let message = format!("`{written}` cannot close `{}`", &self.text[opening]);
+            return Err(syntax_error(span, message));
+        }
+        let inner = self.end_level(syntax, span.start)?;
+        self.level = level;
+        let kind = match bracket {
+            Bracket::Group => Kind::Seq(vec![inner]),
+            Bracket::Optional => Kind::Repeat(inner, 0, Some(1)),
+            Bracket::Repeated => Kind::Repeat(inner, 0, None),
+        };
+        Ok(syntax.push(kind, opening.start..span.end))
+    }
+
+    fn end_level(&mut self, syntax: &mut Syntax, end: usize) -> Result<TermId, Diagnostic> {
+        self.end_branch(syntax, end)?;
+        Ok(join(syntax, Kind::Alt, take(&mut self.level.branches), end))
+    }
+
+    fn end_branch(&mut self, syntax: &mut Syntax, end: usize) -> Result<(), Diagnostic> {
+        let mut terms = Vec::new();
+        let mut items = take(&mut self.level.items).into_iter();
+        while let Some(item) = items.next() {
+            let Item::Minus(minus) = item else {
+                terms.push(operand(syntax, item, &mut items)?);
+                continue;
+            };
+            let Some(left) = terms.pop() else {
+                return Err(syntax_error(minus, "`-` has nothing before it to take away from"));
+            };
+            let Term { kind, span } = syntax.terms[left].clone();
+            terms.push(match (items.next(), kind) {
+                (Some(next), _) => {
+                    let right = operand(syntax, next, &mut items)?;
+                    let span = span.start..syntax.terms[right].span.end;
+                    syntax.push(Kind::Except(left, right), span)
+                }
+                // ISO 14977 writes "one or more" as `{ a }-`: any number, less the empty text.
+                (None, Kind::Repeat(item, 0, None)) => {
+                    syntax.push(Kind::Repeat(item, 1, None), span.start..minus.end)
+                }
+                (None, _) => return Err(syntax_error(minus, "`-` has nothing after it")),
+            });
+        }
+        self.level.branches.push(join(syntax, Kind::Seq, terms, end));
+        Ok(())
+    }
+}
+
+/// The term that starts with `first`, taking the next item too if `first` is a count.
+fn operand(
+    syntax: &mut Syntax,
+    first: Item,
+    rest: &mut impl Iterator<Item = Item>,
+) -> Result<TermId, Diagnostic> {
+    match first {
+        Item::Term(term) => Ok(term),
+        Item::Minus(span) => Err(syntax_error(span, "`-` cannot follow `-`")),
+        Item::Times(count, span) => {
+            let Some(Item::Term(item)) = rest.next() else {
+                return Err(syntax_error(span, "this count has nothing to repeat"));
+            };
+            let span = span.start..syntax.terms[item].span.end;
+            Ok(syntax.push(Kind::Repeat(item, count, Some(count)), span))
+        }
+    }
+}
+
+fn join(
+    syntax: &mut Syntax,
+    kind: fn(Vec<TermId>) -> Kind,
+    items: Vec<TermId>,
+    at: usize,
+) -> TermId {
+    let span = match items[..] {
+        [] => at..at,
+        [only] => return only,
+        [first, .., last] => syntax.terms[first].span.start..syntax.terms[last].span.end,
+    };
+    syntax.push(kind(items), span)
+}
