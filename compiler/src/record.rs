@@ -1,8 +1,7 @@
 //! What an artifact records of a compile, and the way back from it.
 //!
-//! Options are recorded as the words of their flags, such as `whitespace=compact lenient`. An
-//! option at its default is left out, but for `whitespace`, so old records stay valid when a new
-//! option comes.
+//! Options are recorded by the names of their flags. One at its default is left out, but for
+//! `whitespace`, so old records stay valid when a new option comes.
 
 use crate::{Diagnostic, Limits, Options, Whitespace};
 use std::fmt;
@@ -34,9 +33,10 @@ impl FromStr for Whitespace {
     }
 }
 
-impl fmt::Display for Options {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // This text is part of the cache key. With no `..`, a new option cannot be left out of it.
+impl Options {
+    /// The name and value of each option, as an artifact holds them.
+    pub(crate) fn record(&self) -> Vec<(String, String)> {
+        // The record is part of the cache key. With no `..`, a new option cannot be left out of it.
         let Self {
             whitespace,
             closed_objects,
@@ -46,64 +46,65 @@ impl fmt::Display for Options {
             reasoning_end,
             limits: Limits { nesting, pattern_states, states, table_steps },
         } = self;
-        write!(f, "whitespace={}", whitespace.name())?;
-        let flags = [
-            ("closed-objects", closed_objects),
-            ("lenient", lenient),
-            ("leading-space", leading_space),
-            ("deny-fallback", deny_fallback),
-        ];
-        for (name, _) in flags.iter().filter(|flag| *flag.1) {
-            write!(f, " {name}")?;
+        fn changed<T: PartialEq + ToString>(value: &T, default: T) -> Option<String> {
+            (*value != default).then(|| value.to_string())
         }
         let default = Limits::default();
-        let limits = [
-            ("max-nesting", *nesting as u64, default.nesting as u64),
-            ("max-pattern-states", *pattern_states as u64, default.pattern_states as u64),
-            ("max-states", *states as u64, default.states as u64),
-            ("max-table-steps", *table_steps, default.table_steps),
+        let values = [
+            ("whitespace", Some(whitespace.name().into())),
+            ("closed-objects", changed(closed_objects, false)),
+            ("lenient", changed(lenient, false)),
+            ("leading-space", changed(leading_space, false)),
+            ("deny-fallback", changed(deny_fallback, false)),
+            ("reasoning-end", reasoning_end.clone()),
+            ("max-nesting", changed(nesting, default.nesting)),
+            ("max-pattern-states", changed(pattern_states, default.pattern_states)),
+            ("max-states", changed(states, default.states)),
+            ("max-table-steps", changed(table_steps, default.table_steps)),
         ];
-        for (name, value, _) in limits.iter().filter(|limit| limit.1 != limit.2) {
-            write!(f, " {name}={value}")?;
+        values.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+    }
+
+    /// Sets the option whose flag is `--name`. A switch takes `true` or `false`.
+    ///
+    /// ```
+    /// let mut options = sgc_compiler::Options::default();
+    /// options.set("closed-objects", "true")?;
+    /// assert!(options.closed_objects);
+    /// # Ok::<(), sgc_compiler::Diagnostic>(())
+    /// ```
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Diagnostic> {
+        fn parse<T: FromStr>(name: &str, value: &str, kind: &str) -> Result<T, Diagnostic> {
+            let message = || format!("`{name}` takes {kind}, not `{value}`");
+            value.parse().map_err(|_| Diagnostic::new("invalid-option", message()))
         }
-        match reasoning_end {
-            Some(tag) => write!(f, " reasoning-end={}", serde_json::Value::from(tag.as_str())),
-            None => Ok(()),
+        let switch = || parse(name, value, "true or false");
+        let number = || parse(name, value, "a whole number");
+        match name {
+            "whitespace" => self.whitespace = value.parse()?,
+            "closed-objects" => self.closed_objects = switch()?,
+            "lenient" => self.lenient = switch()?,
+            "leading-space" => self.leading_space = switch()?,
+            "deny-fallback" => self.deny_fallback = switch()?,
+            "reasoning-end" => self.reasoning_end = Some(value.into()),
+            "max-nesting" => self.limits.nesting = number()?,
+            "max-pattern-states" => self.limits.pattern_states = number()?,
+            "max-states" => self.limits.states = number()?,
+            "max-table-steps" => self.limits.table_steps = parse(name, value, "a whole number")?,
+            _ => return Err(Diagnostic::new("invalid-option", format!("`{name}` is not an option"))),
         }
+        Ok(())
     }
 }
 
-impl FromStr for Options {
-    type Err = Diagnostic;
-
-    /// Reads what `Display` writes.
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
-        let unknown = |word: &str| {
-            Diagnostic::new("invalid-option", format!("`{word}` is not a compile option"))
-                .with_help("if a newer sgc wrote it, upgrade this one")
-        };
-        let mut options = Self::default();
-        let mut words = text;
-        if let Some((before, tag)) = text.split_once("reasoning-end=") {
-            options.reasoning_end = Some(serde_json::from_str(tag).map_err(|_| unknown(tag))?);
-            words = before;
-        }
-        for word in words.split_whitespace() {
-            let (limits, bad) = (&mut options.limits, |_| unknown(word));
-            match word.split_once('=').unwrap_or((word, "")) {
-                ("whitespace", mode) => options.whitespace = mode.parse()?,
-                ("closed-objects", "") => options.closed_objects = true,
-                ("lenient", "") => options.lenient = true,
-                ("leading-space", "") => options.leading_space = true,
-                ("deny-fallback", "") => options.deny_fallback = true,
-                ("max-nesting", n) => limits.nesting = n.parse().map_err(bad)?,
-                ("max-pattern-states", n) => limits.pattern_states = n.parse().map_err(bad)?,
-                ("max-states", n) => limits.states = n.parse().map_err(bad)?,
-                ("max-table-steps", n) => limits.table_steps = n.parse().map_err(bad)?,
-                _ => return Err(unknown(word)),
-            }
-        }
-        Ok(options)
+impl fmt::Display for Options {
+    /// Such as `whitespace=compact lenient=true`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = self.record().into_iter().map(|(name, value)| {
+            let is_plain = value.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"');
+            format!("{name}={}", if is_plain { value } else { format!("{value:?}") })
+        });
+        f.write_str(&words.collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -112,19 +113,20 @@ mod tests {
     use crate::{Limits, Options, Whitespace};
 
     #[test]
-    fn options_survive_their_text() {
+    fn options_survive_their_record() {
         let changed = Options {
             whitespace: Whitespace::Any,
             closed_objects: true,
             lenient: true,
             leading_space: true,
             deny_fallback: true,
-            reasoning_end: Some("a \"b\"\n reasoning-end= lenient".into()),
+            reasoning_end: Some("a lenient=true".into()),
             limits: Limits { nesting: 1, pattern_states: 2, states: 3, table_steps: 4 },
         };
-        for options in [Options::default(), changed] {
-            assert_eq!(options.to_string().parse(), Ok(options));
-        }
-        assert_eq!("lenient=no".parse::<Options>().unwrap_err().code(), "invalid-option");
+        let mut options = Options::default();
+        changed.record().iter().for_each(|(name, value)| options.set(name, value).unwrap());
+        assert_eq!(options, changed);
+        assert!(changed.to_string().contains(r#" reasoning-end="a lenient=true" "#));
+        assert_eq!(options.set("lenient", "no").unwrap_err().code(), "invalid-option");
     }
 }
