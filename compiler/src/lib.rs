@@ -3,6 +3,7 @@
 mod diagnostic;
 mod frontend;
 mod grammar;
+mod json;
 mod limits;
 mod options;
 mod record;
