@@ -10,6 +10,7 @@ mod record;
 #[cfg(any(test, feature = "reference"))]
 #[doc(hidden)]
 pub mod reference;
+mod regular;
 mod report;
 mod source;
 

@@ -1,5 +1,12 @@
 //! What goes into a compile.
 
+mod detect;
+mod encoding;
+
+use crate::Diagnostic;
+pub(crate) use encoding::decode;
+use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 /// The language that a source is written in.
@@ -29,6 +36,20 @@ pub enum Format {
 }
 
 impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::JsonSchema,
+        Self::Gbnf,
+        Self::Ebnf,
+        Self::EbnfW3c,
+        Self::EbnfIso,
+        Self::Lark,
+        Self::Regex,
+        Self::Choice,
+        Self::StructuralTag,
+        Self::Json,
+    ];
+
     /// The name that `--format` takes.
     pub fn name(self) -> &'static str {
         match self {
@@ -44,6 +65,28 @@ impl Format {
             Self::Json => "json",
         }
     }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Diagnostic;
+
+    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+        let wanted = name.to_ascii_lowercase().replace('_', "-");
+        Self::ALL.iter().copied().find(|format| format.name() == wanted).ok_or_else(|| {
+            Diagnostic::new("unknown-format", format!("`{name}` is not a format"))
+                .with_help(format!("use one of {}", format_names()))
+        })
+    }
+}
+
+fn format_names() -> String {
+    Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ")
 }
 
 /// Reads a referenced file, given its `/`-separated path from the source's folder.
@@ -62,6 +105,45 @@ impl Source {
     /// A source whose grammar will be called `name`.
     pub fn new(name: impl Into<String>, format: Format, text: impl Into<String>) -> Self {
         Self { name: name.into(), format, text: text.into(), resolver: None }
+    }
+
+    /// The contents of a file, as editors save them: UTF-8 or UTF-16, with any line endings.
+    ///
+    /// The grammar is named after the file. Without a `format`, the extension or else the content
+    /// tells it. The line breaks that end a regular expression's file are not part of it.
+    ///
+    /// ```
+    /// use sgc_compiler::{Format, Source};
+    ///
+    /// let source = Source::from_bytes("ids/Order.REGEX", b"[0-9]+\r\n", None)?;
+    /// assert_eq!((source.name(), source.format(), source.text()), ("Order", Format::Regex, "[0-9]+"));
+    /// # Ok::<(), sgc_compiler::Diagnostic>(())
+    /// ```
+    pub fn from_bytes(
+        file_name: &str,
+        bytes: &[u8],
+        format: Option<Format>,
+    ) -> Result<Self, Diagnostic> {
+        let mut text = decode(bytes)?;
+        let (name, extension) = detect::split_name(file_name);
+        let format = format.map_or_else(|| detect::format(&extension, &text), Ok)?;
+        if format == Format::Regex {
+            text.truncate(text.trim_end_matches('\n').len());
+        }
+        Ok(Self::new(name, format, text))
+    }
+
+    /// A schema, request or grammar whose format is told by its content. A regular expression is
+    /// never assumed, since nearly any text is one.
+    pub fn detect(name: impl Into<String>, text: impl Into<String>) -> Result<Self, Diagnostic> {
+        let text = text.into();
+        Ok(Self::new(name, detect::format("", &text)?, text))
+    }
+
+    /// Renames the grammar.
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
     }
 
     /// Lets `$ref` reach other files. `read` gets a `/`-separated path from the source's folder.

@@ -3,6 +3,7 @@
 mod rules;
 
 use crate::grammar::{Expr, Grammar};
+use crate::regular::Budget;
 use crate::{Diagnostic, Format, Interrupt, Options, Source};
 use rules::ebnf::{self, Dialect};
 use sgc_runtime::Vocabulary;
@@ -21,6 +22,13 @@ pub(crate) struct Context<'a> {
     pub unenforced: Vec<String>,
     /// The path and text of each file read through the source's resolver.
     pub files: Vec<(String, String)>,
+}
+
+impl<'a> Context<'a> {
+    /// What one operation on a pattern may spend.
+    pub fn budget(&self) -> Budget<'a> {
+        Budget::new(&self.options.limits, self.interrupt)
+    }
 }
 
 /// Reads `source` into the returned context's grammar.
