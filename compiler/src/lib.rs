@@ -1,10 +1,13 @@
 //! Compiles JSON Schema and grammars ahead of time into `.sgc` artifacts.
 
+mod compiler;
 mod diagnostic;
 mod frontend;
 mod grammar;
 mod json;
+mod lexicon;
 mod limits;
+mod lower;
 mod options;
 mod record;
 #[cfg(any(test, feature = "reference"))]
@@ -13,7 +16,9 @@ pub mod reference;
 mod regular;
 mod report;
 mod source;
+mod table;
 
+pub use compiler::{Compiled, Compiler};
 pub use diagnostic::Diagnostic;
 pub use limits::{Interrupt, Limits};
 pub use options::{Options, Whitespace};

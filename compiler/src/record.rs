@@ -91,7 +91,9 @@ impl Options {
             "max-pattern-states" => self.limits.pattern_states = number()?,
             "max-states" => self.limits.states = number()?,
             "max-table-steps" => self.limits.table_steps = parse(name, value, "a whole number")?,
-            _ => return Err(Diagnostic::new("invalid-option", format!("`{name}` is not an option"))),
+            _ => {
+                return Err(Diagnostic::new("invalid-option", format!("`{name}` is not an option")));
+            }
         }
         Ok(())
     }

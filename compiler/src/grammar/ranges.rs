@@ -19,6 +19,18 @@ impl RangeSet {
         Self(ranges)
     }
 
+    /// The set of `values`, given in any order. Runs of them take no more memory than one.
+    pub fn of_values(values: impl IntoIterator<Item = u32>) -> Self {
+        let mut ranges: Vec<(u32, u32)> = Vec::new();
+        for value in values {
+            match ranges.last_mut() {
+                Some((_, hi)) if hi.checked_add(1) == Some(value) => *hi = value,
+                _ => ranges.push((value, value)),
+            }
+        }
+        Self::new(ranges)
+    }
+
     /// Every Unicode scalar value.
     pub fn any_char() -> Self {
         Self(vec![(0, 0xD7FF), (0xE000, 0x10_FFFF)])
@@ -26,11 +38,15 @@ impl RangeSet {
 
     /// The characters of `text`.
     pub fn of_chars(text: &str) -> Self {
-        Self::new(text.chars().map(|c| (c.into(), c.into())))
+        Self::of_values(text.chars().map(u32::from))
     }
 
     pub fn ranges(&self) -> &[(u32, u32)] {
         &self.0
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().flat_map(|&(lo, hi)| lo..=hi)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,6 +61,14 @@ impl RangeSet {
     pub fn contains(&self, value: u32) -> bool {
         let at = self.0.partition_point(|&(_, hi)| hi < value);
         self.0.get(at).is_some_and(|&(lo, _)| lo <= value)
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        let mut rest = other.0.iter().peekable();
+        self.0.iter().all(|&(lo, hi)| {
+            while rest.next_if(|range| range.1 < lo).is_some() {}
+            rest.peek().is_some_and(|range| range.0 <= lo && hi <= range.1)
+        })
     }
 
     pub fn union(&self, other: &Self) -> Self {
@@ -96,6 +120,7 @@ mod tests {
             assert_eq!(a.union(&b), expected(|a, b| a || b));
             assert_eq!(a.intersect(&b), expected(|a, b| a && b));
             assert_eq!(a.minus(&b), expected(|a, b| a && !b));
+            assert_eq!(a.is_within(&b), a.minus(&b).is_empty());
         }
     }
 }

@@ -106,20 +106,25 @@ impl Lengths {
         &costs[self.start as usize..][..(self.prefix + self.period) as usize]
     }
 
-    /// The cost of returning after the fewest ticks in `need..=room` that are possible.
+    /// The least cost of returning after a number of ticks in `need..=room`.
     #[inline]
     pub fn cost(&self, costs: &[u32], need: u32, room: u32) -> u32 {
+        self.candidates(costs, need, room).min().unwrap_or(NEVER)
+    }
+
+    /// The costs for `need..=room` ticks, up to where they only repeat and grow.
+    #[inline]
+    fn candidates(&self, costs: &[u32], need: u32, room: u32) -> impl Iterator<Item = u32> {
         let row = self.row(costs);
         let last = room.min(need.max(self.prefix).saturating_add(self.period - 1));
-        for ticks in need..=last {
-            let laps =
-                if (ticks as usize) < row.len() { 0 } else { (ticks - self.prefix) / self.period };
-            let cost = row[(ticks - laps * self.period) as usize];
-            if cost != NEVER {
-                return add_costs(cost, laps.saturating_mul(self.growth).min(NEVER - 1));
+        (need..last.saturating_add(1)).map(move |ticks| match row.get(ticks as usize) {
+            Some(&cost) => cost,
+            None => {
+                let laps = (ticks - self.prefix) / self.period;
+                let cost = row[(ticks - laps * self.period) as usize];
+                add_costs(cost, laps.saturating_mul(self.growth).min(NEVER - 1))
             }
-        }
-        NEVER
+        })
     }
 }
 
@@ -267,6 +272,14 @@ impl Automaton {
             Some((lengths, costs)) => lengths.cost(costs, frame.need, frame.room),
             None => self.state(frame.state).cost,
         }
+    }
+
+    /// Whether the count of `frame` leaves it some way to return.
+    #[inline]
+    pub fn can_finish(&self, frame: &Frame) -> bool {
+        self.lengths(frame.state).is_none_or(|(lengths, costs)| {
+            lengths.candidates(costs, frame.need, frame.room).any(|cost| cost != NEVER)
+        })
     }
 
     #[inline]

@@ -132,12 +132,7 @@ impl Machine {
         push: impl FnOnce(&mut Stacks, &Automaton, Frame) -> u32,
     ) -> Option<Move> {
         let frame = if edge.is(Edge::TICK) { frame.ticked(1)? } else { frame };
-        let moved = |state| {
-            let frame = Frame { state, ..frame };
-            let stuck =
-                automaton.state(state).is(State::COUNTED) && automaton.cost(&frame) == NEVER;
-            (!stuck).then_some(frame)
-        };
+        let moved = |state| Some(Frame { state, ..frame }).filter(|to| automaton.can_finish(to));
         if edge.is(Edge::CALL) {
             let call = automaton.call(edge);
             let below = match call.resume {

@@ -70,7 +70,7 @@ impl Case {
         let Some(after) = frame.ticked(self.ticks.max(0) as u32) else { return false };
         match self.guard {
             Self::EXACT => after.need == 0,
-            Self::FINISHES => automaton.cost(&Frame { state: self.argument, ..after }) != NEVER,
+            Self::FINISHES => automaton.can_finish(&Frame { state: self.argument, ..after }),
             Self::SUMMARY => frame.need == 0,
             _ => true,
         }

@@ -1,0 +1,61 @@
+//! What the compiler works out once per vocabulary.
+
+pub mod trie;
+
+use crate::grammar::RangeSet;
+use sgc_runtime::Vocabulary;
+use sgc_runtime::internal::common_sets;
+use trie::Trie;
+
+/// A vocabulary, prepared for compiling.
+pub(crate) struct Lexicon {
+    pub vocabulary: Vocabulary,
+    pub trie: Trie,
+    /// The characters that the vocabulary can write on their own: those that are a token, or whose
+    /// bytes all are. Grammars are narrowed to these, so that no mask leads to a dead end.
+    pub spellable: RangeSet,
+    /// The ids that a grammar may name: all but end tokens and unused ids.
+    pub nameable: RangeSet,
+    /// The vocabulary's common sets, as ranks in the trie.
+    pub common: Vec<RangeSet>,
+}
+
+impl Lexicon {
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        let has = |set: &[u32], id: u32| {
+            set.get(id as usize / 32).is_some_and(|w| w >> (id % 32) & 1 != 0)
+        };
+        let plain = common_sets(vocabulary).next().unwrap_or_default();
+        let trie = Trie::new(vocabulary, |id| has(plain, id));
+        let ids = 0..vocabulary.len() as u32;
+        let in_use =
+            |id| vocabulary.token_bytes(id).is_some() || vocabulary.special_name(id).is_some();
+        let end_tokens = RangeSet::of_values(vocabulary.end_tokens().iter().copied());
+        Self {
+            vocabulary: vocabulary.clone(),
+            spellable: spellable(vocabulary),
+            nameable: RangeSet::of_values(ids.filter(|&id| in_use(id))).minus(&end_tokens),
+            common: common_sets(vocabulary).map(|set| trie.ranks_of(|id| has(set, id))).collect(),
+            trie,
+        }
+    }
+}
+
+fn spellable(vocabulary: &Vocabulary) -> RangeSet {
+    let (mut single, mut whole) = ([false; 256], Vec::new());
+    for bytes in (0..vocabulary.len() as u32).filter_map(|id| vocabulary.token_bytes(id)) {
+        if let [byte] = bytes {
+            single[usize::from(*byte)] = true;
+        } else if bytes.len() <= 4
+            && let Ok(Ok(char)) = str::from_utf8(bytes).map(str::parse::<char>)
+        {
+            whole.push(u32::from(char));
+        }
+    }
+    if (0..0xC0).chain(0xC2..0xF5).all(|byte| single[byte]) {
+        return RangeSet::any_char();
+    }
+    let by_bytes = ('\0'..=char::MAX)
+        .filter(|char| char.encode_utf8(&mut [0; 4]).bytes().all(|byte| single[usize::from(byte)]));
+    RangeSet::of_values(by_bytes.map(u32::from).chain(whole))
+}
