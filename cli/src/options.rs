@@ -33,6 +33,9 @@ pub struct CompileArgs {
     /// Limit the states of one pattern's automaton
     #[arg(long, value_name = "N", hide_short_help = true)]
     max_pattern_states: Option<usize>,
+    /// Limit the steps spent resolving a schema's combinators and references
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    max_schema_steps: Option<u64>,
     /// Limit the states of the whole automaton
     #[arg(long, value_name = "N", hide_short_help = true)]
     max_states: Option<usize>,
@@ -58,6 +61,7 @@ impl CompileArgs {
         let limits = &mut options.limits;
         limits.nesting = self.max_nesting.unwrap_or(limits.nesting);
         limits.pattern_states = self.max_pattern_states.unwrap_or(limits.pattern_states);
+        limits.schema_steps = self.max_schema_steps.unwrap_or(limits.schema_steps);
         limits.states = self.max_states.unwrap_or(limits.states);
         limits.table_steps = self.max_table_steps.unwrap_or(limits.table_steps);
         options

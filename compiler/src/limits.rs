@@ -14,6 +14,8 @@ pub struct Limits {
     pub nesting: usize,
     /// The states of one pattern's deterministic automaton.
     pub pattern_states: usize,
+    /// The steps spent resolving a schema's combinators and references.
+    pub schema_steps: u64,
     /// The states of the whole automaton.
     pub states: usize,
     /// The steps spent on the mask table. Masks past it are computed while decoding.
@@ -25,6 +27,7 @@ impl Default for Limits {
         Self {
             nesting: 1_000,
             pattern_states: 50_000,
+            schema_steps: 30_000_000,
             states: 4_000_000,
             table_steps: 2_000_000_000,
         }

@@ -44,7 +44,7 @@ impl Options {
             leading_space,
             deny_fallback,
             reasoning_end,
-            limits: Limits { nesting, pattern_states, states, table_steps },
+            limits: Limits { nesting, pattern_states, schema_steps, states, table_steps },
         } = self;
         fn changed<T: PartialEq + ToString>(value: &T, default: T) -> Option<String> {
             (*value != default).then(|| value.to_string())
@@ -59,6 +59,7 @@ impl Options {
             ("reasoning-end", reasoning_end.clone()),
             ("max-nesting", changed(nesting, default.nesting)),
             ("max-pattern-states", changed(pattern_states, default.pattern_states)),
+            ("max-schema-steps", changed(schema_steps, default.schema_steps)),
             ("max-states", changed(states, default.states)),
             ("max-table-steps", changed(table_steps, default.table_steps)),
         ];
@@ -89,10 +90,14 @@ impl Options {
             "reasoning-end" => self.reasoning_end = Some(value.into()),
             "max-nesting" => self.limits.nesting = number()?,
             "max-pattern-states" => self.limits.pattern_states = number()?,
+            "max-schema-steps" => self.limits.schema_steps = parse(name, value, "a whole number")?,
             "max-states" => self.limits.states = number()?,
             "max-table-steps" => self.limits.table_steps = parse(name, value, "a whole number")?,
             _ => {
-                return Err(Diagnostic::new("invalid-option", format!("`{name}` is not an option")));
+                return Err(Diagnostic::new(
+                    "invalid-option",
+                    format!("`{name}` is not an option"),
+                ));
             }
         }
         Ok(())
@@ -123,7 +128,13 @@ mod tests {
             leading_space: true,
             deny_fallback: true,
             reasoning_end: Some("a lenient=true".into()),
-            limits: Limits { nesting: 1, pattern_states: 2, states: 3, table_steps: 4 },
+            limits: Limits {
+                nesting: 1,
+                pattern_states: 2,
+                schema_steps: 5,
+                states: 3,
+                table_steps: 4,
+            },
         };
         let mut options = Options::default();
         changed.record().iter().for_each(|(name, value)| options.set(name, value).unwrap());

@@ -1,6 +1,7 @@
 //! The front ends: each turns one source language into the [grammar form](crate::grammar).
 
 mod rules;
+pub(crate) mod schema;
 
 use crate::grammar::{Expr, Grammar};
 use crate::regular::Budget;
@@ -22,6 +23,8 @@ pub(crate) struct Context<'a> {
     pub unenforced: Vec<String>,
     /// The path and text of each file read through the source's resolver.
     pub files: Vec<(String, String)>,
+    /// The rules that all JSON in the grammar shares, once there is some.
+    json: Option<schema::Syntax>,
 }
 
 impl<'a> Context<'a> {
@@ -47,6 +50,7 @@ pub(crate) fn read<'a>(
         warnings: Vec::new(),
         unenforced: Vec::new(),
         files: Vec::new(),
+        json: None,
     };
     let mut start = translate(&mut cx)?;
     if options.leading_space {
@@ -61,6 +65,9 @@ pub(crate) fn read<'a>(
 fn translate(cx: &mut Context<'_>) -> Result<Expr, Diagnostic> {
     let text = cx.source.text();
     match cx.source.format() {
+        Format::JsonSchema => schema::translate(cx, text),
+        Format::Json if text.trim() == "object" => Ok(schema::any_object(cx)),
+        Format::Json => Ok(schema::any_value(cx)),
         Format::Gbnf => ebnf::translate(cx, text, Some(Dialect::Gbnf)),
         Format::Ebnf => ebnf::translate(cx, text, None),
         Format::EbnfW3c => ebnf::translate(cx, text, Some(Dialect::W3c)),

@@ -12,7 +12,7 @@ use std::fmt::{self, Write};
 use std::ops::Range;
 
 /// What a value is, apart from its children.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Null,
     Bool(bool),
@@ -22,10 +22,25 @@ pub(crate) enum Kind {
     Object,
 }
 
+/// A scalar as JSON, or the bracket that opens an array or object.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Number(value) => value.fmt(f),
+            Self::String(value) => f.write_str(&quote(value)),
+            Self::Array => f.write_char('['),
+            Self::Object => f.write_char('{'),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Node {
     kind: Kind,
     span: Range<usize>,
+    idle_point: bool,
     /// The root is its own parent.
     parent: u32,
     key: Option<(Box<str>, Range<usize>)>,
@@ -94,6 +109,11 @@ impl<'d> Value<'d> {
 
     pub fn as_number(self) -> Option<&'d Decimal> {
         if let Kind::Number(value) = self.kind() { Some(value) } else { None }
+    }
+
+    /// Whether this is a whole number that was written with a point, like `1.0`.
+    pub fn has_idle_point(self) -> bool {
+        self.node().idle_point
     }
 
     pub fn as_str(self) -> Option<&'d str> {
@@ -185,16 +205,12 @@ impl<'d> Value<'d> {
         let mut open = Vec::new();
         let mut next = Some(self);
         loop {
-            match next.map(|value| (value, value.kind())) {
-                None => {}
-                Some((_, Kind::Null)) => out.write_str("null")?,
-                Some((_, Kind::Bool(value))) => write!(out, "{value}")?,
-                Some((_, Kind::Number(value))) => write!(out, "{value}")?,
-                Some((_, Kind::String(value))) => out.write_str(&quote(value))?,
-                Some((value, kind)) => {
-                    let (start, end) = if *kind == Kind::Array { ('[', ']') } else { ('{', '}') };
-                    out.write_char(start)?;
-                    open.push((value.children(), end, ""));
+            if let Some(value) = next {
+                write!(out, "{}{}", value.kind(), if value.has_idle_point() { ".0" } else { "" })?;
+                match value.kind() {
+                    Kind::Array => open.push((value.children(), ']', "")),
+                    Kind::Object => open.push((value.children(), '}', "")),
+                    _ => {}
                 }
             }
             let Some((children, end, comma)) = open.last_mut() else { return Ok(()) };
@@ -264,8 +280,16 @@ impl Builder {
             self.nodes[parent as usize].children.push(id);
         }
         let (parent, key) = (parent.unwrap_or(0), self.key.take());
-        self.nodes.push(Node { kind, span, parent, key, children: Vec::new(), by_key: Vec::new() });
+        let (idle_point, children, by_key) = Default::default();
+        self.nodes.push(Node { kind, span, idle_point, parent, key, children, by_key });
         Ok(())
+    }
+
+    /// Notes that the number just added was written with a point.
+    pub fn mark_point(&mut self) {
+        if let Some(Node { kind: Kind::Number(number), idle_point, .. }) = self.nodes.last_mut() {
+            *idle_point = number.is_integer() && number.to_f64().is_finite();
+        }
     }
 
     /// Ends the innermost array or object at the byte offset `end`.

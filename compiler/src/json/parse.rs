@@ -136,6 +136,9 @@ impl<'t> Parser<'t> {
         self.at += length;
         let complete = !matches!(kind, Kind::Array | Kind::Object);
         tree.push(kind, start..self.at)?;
+        if self.text[self.at - length..self.at].contains('.') {
+            tree.mark_point();
+        }
         Ok(complete)
     }
 
