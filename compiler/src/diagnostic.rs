@@ -28,6 +28,11 @@ impl Diagnostic {
         self
     }
 
+    /// The same, for a source that is worded differently.
+    pub(crate) fn unplaced(&self) -> Self {
+        Self(Box::new(Details { span: None, ..(*self.0).clone() }))
+    }
+
     pub(crate) fn at_pointer(mut self, pointer: impl Into<String>) -> Self {
         self.0.pointer = Some(pointer.into());
         self

@@ -1,5 +1,7 @@
 //! Compiles JSON Schema and grammars ahead of time into `.sgc` artifacts.
 
+mod build_script;
+mod cache;
 mod compiler;
 mod diagnostic;
 mod frontend;
@@ -18,6 +20,8 @@ mod report;
 mod source;
 mod table;
 
+pub use build_script::BuildScript;
+pub use cache::{Cache, CacheStats, DiskUsage};
 pub use compiler::{Compiled, Compiler};
 pub use diagnostic::Diagnostic;
 pub use limits::{Interrupt, Limits};

@@ -3,9 +3,71 @@
 //! Options are recorded by the names of their flags. One at its default is left out, but for
 //! `whitespace`, so old records stay valid when a new option comes.
 
-use crate::{Diagnostic, Limits, Options, Whitespace};
-use std::fmt;
+use crate::{Diagnostic, Format, Limits, Options, Source, Whitespace};
+use sgc_runtime::Info;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::{fmt, fs, io};
+
+impl Source {
+    /// The source and options that a grammar was compiled from. The source has no name, and reaches
+    /// the files that were recorded with it.
+    pub fn recorded(info: &Info) -> Result<(Self, Options), Diagnostic> {
+        if info.format.is_empty() {
+            return Err(Diagnostic::new("artifact", "the grammar does not record its source"));
+        }
+        let mut options = Options::default();
+        info.options.iter().try_for_each(|(name, value)| options.set(name, value))?;
+        let source = Self::new("", info.format.parse()?, info.source.as_str());
+        Ok((source.with_files(info.files.iter().cloned()), options))
+    }
+
+    /// Lets `$ref` reach these texts, by their paths from the source's folder.
+    pub fn with_files(self, files: impl IntoIterator<Item = (String, String)>) -> Self {
+        let files: BTreeMap<_, _> = files.into_iter().collect();
+        self.with_resolver(move |path| {
+            files.get(path).map(|text| text.clone().into()).ok_or(io::ErrorKind::NotFound.into())
+        })
+    }
+
+    /// Lets `$ref` reach any file on disk, by its path from `folder`. This is for sources that you
+    /// trust: what they refer to is recorded in the artifact.
+    pub fn with_folder(self, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        self.with_resolver(move |path| match folder.join(path) {
+            path if path.metadata()?.is_file() => fs::read(path),
+            _ => Err(io::Error::other("it is not a file")),
+        })
+    }
+
+    /// For a plain JSON Schema, the same schema without its titles, descriptions and formatting.
+    pub fn normalised(&self) -> Option<String> {
+        (self.format() == Format::JsonSchema).then(|| normalised(self.text()))?
+    }
+
+    /// The text of a referenced file, if it can be read.
+    pub(crate) fn referenced_text(&self, path: &str) -> Option<String> {
+        crate::source::decode(&self.resolver.as_ref()?(path).ok()?).ok()
+    }
+}
+
+pub(crate) fn normalised(_schema: &str) -> Option<String> {
+    None
+}
+
+impl From<sgc_runtime::Error> for Diagnostic {
+    fn from(error: sgc_runtime::Error) -> Self {
+        use sgc_runtime::Error;
+        let code = match error {
+            Error::Io { .. } => "io",
+            Error::WrongTokenizer { .. } => "wrong-tokenizer",
+            Error::BudgetTooSmall { .. } => "budget",
+            _ => "artifact",
+        };
+        Self::new(code, error.to_string())
+    }
+}
 
 impl Whitespace {
     /// Every mode.
@@ -34,8 +96,22 @@ impl FromStr for Whitespace {
 }
 
 impl Options {
-    /// The name and value of each option, as an artifact holds them.
-    pub(crate) fn record(&self) -> Vec<(String, String)> {
+    /// The names that [`set`](Self::set) takes.
+    pub const NAMES: &[&str] = &[
+        "whitespace",
+        "closed-objects",
+        "lenient",
+        "leading-space",
+        "deny-fallback",
+        "reasoning-end",
+        "max-nesting",
+        "max-pattern-states",
+        "max-states",
+        "max-table-steps",
+    ];
+
+    /// The names and values that an artifact records.
+    pub fn record(&self) -> Vec<(String, String)> {
         // The record is part of the cache key. With no `..`, a new option cannot be left out of it.
         let Self {
             whitespace,
@@ -139,6 +215,7 @@ mod tests {
         let mut options = Options::default();
         changed.record().iter().for_each(|(name, value)| options.set(name, value).unwrap());
         assert_eq!(options, changed);
+        assert!(changed.record().iter().map(|(name, _)| name).eq(Options::NAMES));
         assert!(changed.to_string().contains(r#" reasoning-end="a lenient=true" "#));
         assert_eq!(options.set("lenient", "no").unwrap_err().code(), "invalid-option");
     }

@@ -25,7 +25,7 @@ const LONGEST_TEXT: usize = 1_000;
 /// assert_eq!((report.line(), report.column()), (Some(1), Some(10)));
 /// assert!(report.to_string().contains("--> list.gbnf:1:10"));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Report(Box<Parts>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,9 +56,7 @@ impl Diagnostic {
             None => (report.in_file(path), Some(source.text().into())),
             Some(file) => {
                 let folder = path.rfind(['/', '\\']).map_or("", |end| &path[..=end]);
-                let bytes = source.resolver.as_ref().and_then(|read| read(file).ok());
-                let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
-                (report.in_file(format!("{folder}{file}")), text)
+                (report.in_file(format!("{folder}{file}")), source.referenced_text(file))
             }
         };
         match text.zip(self.span()) {
@@ -76,6 +74,12 @@ impl From<Diagnostic> for Report {
         report.0.pointer = diagnostic.pointer().map(Into::into);
         report.0.help = diagnostic.help().map(Into::into);
         report
+    }
+}
+
+impl From<sgc_runtime::Error> for Report {
+    fn from(error: sgc_runtime::Error) -> Self {
+        Diagnostic::from(error).into()
     }
 }
 
@@ -204,6 +208,13 @@ impl fmt::Display for Report {
             Some(help) => write!(f, "{gutter} ={plain} help: {}", shown(help, LONGEST_TEXT)),
             None => Ok(()),
         }
+    }
+}
+
+impl fmt::Debug for Report {
+    /// As `Display`, because this is what a `main` that returns the error prints.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
     }
 }
 

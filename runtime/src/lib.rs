@@ -46,4 +46,5 @@ pub mod internal {
     pub use crate::format::container::reseal;
     pub use crate::grammar::assemble;
     pub use crate::vocabulary::sets::{char_count, common_sets};
+    pub use crate::writer::{is_temporary, replace};
 }

@@ -74,7 +74,7 @@ impl ArtifactWriter {
 
 /// Writes a temporary file beside `path` and renames it. A link is followed, and a device or pipe
 /// is written to, not replaced.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
@@ -97,4 +97,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     });
     // The write's own error is the one worth reporting.
     written.inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+/// Whether this is one of [`replace`]'s temporary files, as a killed process leaves behind.
+pub fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(|name| name.starts_with(".sgc-") && name.ends_with(".tmp"))
 }

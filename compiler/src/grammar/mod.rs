@@ -6,6 +6,9 @@
 //!
 //! Rules only give names. Lowering decides what is inlined and what gets a stack frame.
 
+mod diagram;
+mod dump;
+mod outline;
 mod ranges;
 
 pub(crate) use ranges::RangeSet;
