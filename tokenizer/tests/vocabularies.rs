@@ -1,0 +1,182 @@
+//! What each token stands for, on small hand-written tokenizers with one trap each.
+
+use serde_json::{Value, json};
+use sgc_tokenizer::{Error, ErrorKind, Tokenizer};
+
+fn load(files: &[(&str, Value)]) -> Result<Tokenizer, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let text = content.as_str().map_or_else(|| content.to_string(), str::to_owned);
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    Tokenizer::from_path(folder.path())
+}
+
+/// A byte-level tokenizer of `a`, `b`, a space, NUL and half of `é`, with these added tokens.
+fn byte_level(added: &[(u32, &str, bool)]) -> (&'static str, Value) {
+    let added: Vec<_> = added
+        .iter()
+        .map(|(id, content, special)| json!({"id": id, "content": content, "special": special}))
+        .collect();
+    let vocab = json!({"a": 0, "b": 1, "Ġ": 2, "Ā": 3, "Ã": 4});
+    let json = json!({
+        "added_tokens": added,
+        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": true, "trim_offsets": true},
+        "model": {"type": "BPE", "vocab": vocab, "merges": []},
+    });
+    ("tokenizer.json", json)
+}
+
+/// Each id as its escaped bytes, `[name]` if special, or `-` if unused.
+fn listing(tokenizer: &Tokenizer) -> String {
+    let vocabulary = tokenizer.vocabulary();
+    let show = |id| match (vocabulary.token_bytes(id), vocabulary.special_name(id)) {
+        (Some(bytes), _) => bytes.escape_ascii().to_string(),
+        (_, Some(name)) => format!("[{name}]"),
+        _ => "-".to_owned(),
+    };
+    (0..vocabulary.len() as u32).map(show).collect::<Vec<_>>().join("|")
+}
+
+#[test]
+fn added_tokens_are_plain_text_unless_marked_and_keep_their_ids() {
+    let added = [(5, "<think>", false), (6, "é", false), (9, "</s>", true), (10, "", false)];
+    let tokenizer = load(&[byte_level(&added)]).unwrap();
+    assert_eq!(listing(&tokenizer), r"a|b| |\x00|\xc3|<think>|\xc3\xa9|-|-|[</s>]");
+    assert_eq!(tokenizer.encode("a<think></s>").unwrap(), [2, 0, 5, 9]);
+    assert_eq!(tokenizer.encode_continuation("a<think>é").unwrap(), [0, 5, 6]);
+}
+
+#[test]
+fn a_byte_with_no_token_cannot_be_continued_with() {
+    let tokenizer = load(&[byte_level(&[(5, "</s>", true)])]).unwrap();
+    let error = tokenizer.encode_continuation("abcab").unwrap_err();
+    assert_eq!(error.to_string(), "no token spells the byte 0x63 of \"c\"");
+}
+
+#[test]
+fn end_tokens_come_from_all_configs_and_become_special() {
+    let added = [(5, "<a>", true), (6, "<b>", false), (7, "<c>", true), (8, "</s>", true)];
+    let decoder = json!({"9": {"content": "<d>", "special": true}});
+    let config = json!({"eos_token": {"content": "<a>"}, "added_tokens_decoder": decoder});
+    let tokenizer = load(&[
+        byte_level(&added),
+        ("tokenizer_config.json", config),
+        ("generation_config.json", json!({"eos_token_id": [9, 6]})),
+        // 2 is the architecture's default, and here a space.
+        (
+            "config.json",
+            json!(r#"{"eos_token_id": 2, "text_config": {"eos_token_id": 7}, "x": Infinity}"#),
+        ),
+    ])
+    .unwrap();
+    assert_eq!(tokenizer.vocabulary().end_tokens(), [5, 6, 7, 9]);
+    assert_eq!(listing(&tokenizer), r"a|b| |\x00|\xc3|[<a>]|[<b>]|[<c>]|[</s>]|[<d>]");
+    assert_eq!(tokenizer.eos_token(), Some("<a>"));
+    assert_eq!(tokenizer.with_end_tokens(&[8]).unwrap().vocabulary().end_tokens(), [8]);
+}
+
+#[test]
+fn with_no_config_end_tokens_go_by_name() {
+    let ends = |names: [&str; 2]| {
+        let tokenizer = load(&[byte_level(&[(5, names[0], true), (6, names[1], true)])]);
+        tokenizer.map(|tokenizer| tokenizer.vocabulary().end_tokens().to_vec())
+    };
+    assert_eq!(ends(["<|end|>", "<|endoftext|>"]).unwrap(), [5, 6]);
+    assert_eq!(ends(["<|end|>", "<|return|>"]).unwrap(), [6]);
+    assert!(ends(["<a>", "<b>"]).unwrap_err().to_string().contains("eos_token_id"));
+}
+
+#[test]
+fn bad_configs_are_named() {
+    let cases = [
+        (json!({"eos_token_id": 99}), "the end token 99 is not in this tokenizer"),
+        (json!({"eos_token_id": "</s>"}), "in generation_config.json holds \"</s>\""),
+        (json!("{\"eos_token_id\": 5,}"), "generation_config.json: invalid JSON"),
+    ];
+    for (config, cause) in cases {
+        let files = [byte_level(&[(5, "</s>", true)]), ("generation_config.json", config)];
+        let message = load(&files).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn the_config_decides_the_start_token_and_the_template_file_wins() {
+    let templates =
+        json!([{"name": "tools", "template": "T"}, {"name": "default", "template": "D"}]);
+    let config = json!({"bos_token": "<s>", "add_bos_token": true, "chat_template": templates});
+    let mut files =
+        vec![byte_level(&[(5, "<s>", true), (6, "</s>", true)]), ("tokenizer_config.json", config)];
+    let tokenizer = load(&files).unwrap();
+    assert_eq!(tokenizer.encode("a").unwrap(), [5, 2, 0]);
+    assert_eq!(tokenizer.chat_template(), Some("D"));
+    files.push(("chat_template.jinja", json!("F")));
+    assert_eq!(load(&files).unwrap().chat_template(), Some("F"));
+}
+
+#[test]
+fn sentencepiece_ids_may_have_equal_bytes_and_added_spaces() {
+    let spaces = json!({"type": "Replace", "pattern": {"String": " "}, "content": "▁"});
+    let vocab = json!({"<unk>": 0, "</s>": 1, "<0x61>": 2, "<0xFF>": 3, "a": 4, "▁": 5, "▁a": 6});
+    let json = json!({
+        "added_tokens": [{"id": 7, "content": "▁▁"}],
+        "truncation": {"max_length": 1, "strategy": "LongestFirst", "stride": 0},
+        "normalizer": {"type": "Sequence", "normalizers": [{"type": "Prepend", "prepend": "▁"}, spaces]},
+        "model": {"vocab": vocab, "merges": ["▁ a"], "unk_token": "<unk>", "byte_fallback": true},
+    });
+    let tokenizer = load(&[("tokenizer.json", json)]).unwrap();
+    assert_eq!(listing(&tokenizer), r"[<unk>]|[</s>]|a|\xff|a| | a|  ");
+    assert_eq!(tokenizer.encode("aa").unwrap(), [6, 4]);
+    assert_eq!(tokenizer.encode_continuation("aa a").unwrap(), [4, 4, 6]);
+}
+
+#[test]
+fn unigram_models_have_bytes_too() {
+    let split =
+        [json!({"type": "WhitespaceSplit"}), json!({"type": "Metaspace", "replacement": "▁"})];
+    let vocab = json!([["</s>", 0], ["<unk>", 0], ["▁a", -1], ["a", -2], ["▁", -2]]);
+    let json = json!({
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": split},
+        "model": {"type": "Unigram", "unk_id": 1, "vocab": vocab},
+    });
+    let tokenizer = load(&[("tokenizer.json", json)]).unwrap();
+    assert_eq!(listing(&tokenizer), "[</s>]|[<unk>]| a|a| ");
+    assert_eq!(tokenizer.encode_continuation("a  a").unwrap(), [3, 4, 2]);
+}
+
+#[test]
+fn vocab_and_merges_files_are_byte_level() {
+    let vocab = json!({"a": 0, "Ġ": 1, "Ġa": 2, "<|endoftext|>": 3});
+    let tokenizer =
+        load(&[("vocab.json", vocab), ("merges.txt", json!("#version: 0.2\nĠ a\n"))]).unwrap();
+    assert_eq!(listing(&tokenizer), "a| | a|[<|endoftext|>]");
+    assert_eq!(tokenizer.encode("a a").unwrap(), [0, 2]);
+}
+
+#[test]
+fn a_rank_file_takes_its_special_tokens_from_the_config_beside_it() {
+    let decoder = json!({"3": {"content": "[EOS]", "special": true}});
+    let tokenizer = load(&[
+        ("tiktoken.model", json!("YQ== 0\nAA== 1\n")),
+        ("tokenizer_config.json", json!({"added_tokens_decoder": decoder})),
+    ]);
+    assert_eq!(listing(&tokenizer.unwrap()), r"a|\x00|-|[[EOS]]");
+}
+
+#[test]
+fn tokenizers_whose_spaces_belong_to_no_token_are_refused() {
+    let vocab = json!({"a": 0, "</s>": 1});
+    let cases = [
+        (json!({"type": "WordPiece", "vocab": vocab}), "WordPiece"),
+        (json!({"continuing_subword_prefix": "##", "vocab": vocab}), "WordPiece"),
+        (json!({"type": "BPE", "end_of_word_suffix": "</w>", "vocab": vocab}), "word-suffix"),
+        (json!({"type": "WordLevel", "vocab": vocab}), "word-level"),
+    ];
+    let cases = cases.map(|(model, kind)| (("tokenizer.json", json!({"model": model})), kind));
+    for (file, kind) in cases.into_iter().chain([(("vocab.txt", json!("[PAD]\n")), "WordPiece")]) {
+        let error = load(&[file]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(error.to_string().contains(kind), "{error}");
+    }
+}
