@@ -55,7 +55,7 @@ pub(crate) enum Node {
     Text(Box<str>),
     /// One character of the set, which holds no surrogate.
     Chars(RangeSet),
-    /// One whole token, by id. End tokens never match.
+    /// One whole token, by id. End tokens and unused ids never match.
     Tokens(RangeSet),
     Seq(Box<[Expr]>),
     Alt(Box<[Expr]>),

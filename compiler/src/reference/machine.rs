@@ -184,7 +184,9 @@ impl<'a> Builder<'a> {
             for id in
                 (0..vocabulary.len() as u32).filter(|id| !vocabulary.end_tokens().contains(id))
             {
-                tokens.push((id, id));
+                let in_use =
+                    vocabulary.token_bytes(id).is_some() || vocabulary.special_name(id).is_some();
+                tokens.extend(in_use.then_some((id, id)));
                 if let Some(&[byte]) = vocabulary.token_bytes(id) {
                     bytes[usize::from(byte)] = true;
                 }

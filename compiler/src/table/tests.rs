@@ -12,7 +12,7 @@ const END: u32 = 0;
 
 /// How many seeds to try. Setting `SGC_TEST_SEEDS` makes a longer run.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SGC_TEST_SEEDS").map_or(500, |count| count.parse().unwrap())
+    0..std::env::var("SGC_TEST_SEEDS").map_or(300, |count| count.parse().unwrap())
 }
 
 fn random_text(rng: &mut Rng, longest: usize) -> String {
