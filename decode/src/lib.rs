@@ -1,1 +1,53 @@
-//! x
+//! Constrained decoding on candle models.
+//!
+//! A [`Decoder`] runs any [`Model`] under a compiled grammar, with vLLM's sampling settings
+//! ([`SamplingParams`]). [`Transformer`] is a ready model for the Llama and Qwen families. A loop
+//! of your own needs only [`mask_logits`].
+//!
+//! ```no_run
+//! use sgc_decode::candle::Device;
+//! use sgc_decode::{Chat, Decoder, SamplingParams, Transformer};
+//! use sgc_runtime::Artifact;
+//! use sgc_tokenizer::{Repository, Tokenizer};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let files = Repository::open("models/SmolLM2-135M-Instruct")?;
+//! let tokenizer = Tokenizer::from_repository(&files)?;
+//! let model = Transformer::load(&files, &Device::Cpu, None)?;
+//! let grammar = Artifact::open("app.sgc")?.grammar("review")?;
+//!
+//! let prompt = Chat::new().user("Review the film Alien.").encode(&tokenizer)?;
+//! let mut params = SamplingParams::default();
+//! params.max_tokens = Some(128);
+//! let output = Decoder::new(&model, &tokenizer).generate(&prompt, Some(&grammar), &params)?;
+//! println!("{}", output.completions[0].text);
+//! # Ok(()) }
+//! ```
+
+mod beam;
+mod chat;
+mod decoder;
+mod error;
+mod fast_forward;
+mod guide;
+mod job;
+mod mask;
+mod model;
+mod output;
+mod params;
+mod sampler;
+mod sequence;
+mod transformer;
+
+pub use candle_core as candle;
+
+pub use chat::{Chat, format_instruction};
+pub use decoder::Decoder;
+pub use error::Error;
+pub use mask::{Bitmask, mask_logits};
+pub use model::{Input, Model};
+pub use output::{Completion, FinishReason, Generation, Logprobs, Stats};
+pub use params::{RepetitionDetection, SamplingParams};
+pub use transformer::{KvCache, Transformer, open_device};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,165 @@
+//! From a conversation to a prompt, through the model's own chat template.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, ErrorKind, Value, context};
+use sgc_runtime::Grammar;
+use sgc_tokenizer::Tokenizer;
+
+use crate::{Error, Result};
+
+/// A conversation that awaits the assistant's answer.
+#[derive(Clone, Debug, Default)]
+pub struct Chat {
+    system: Vec<String>,
+    /// Roles and contents.
+    turns: Vec<(String, String)>,
+    thinking: Option<bool>,
+}
+
+impl Chat {
+    /// An empty conversation.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a paragraph to the system prompt.
+    pub fn system(self, content: impl Into<String>) -> Self {
+        self.message("system", content)
+    }
+
+    /// Adds a turn of the user's.
+    pub fn user(self, content: impl Into<String>) -> Self {
+        self.message("user", content)
+    }
+
+    /// Adds a turn in any role.
+    pub fn message(mut self, role: &str, content: impl Into<String>) -> Self {
+        match role {
+            "system" => self.system.push(content.into()),
+            _ => self.turns.push((role.into(), content.into())),
+        }
+        self
+    }
+
+    /// Sets the template's `enable_thinking`, which Qwen 3 reads.
+    pub fn thinking(mut self, enable: bool) -> Self {
+        self.thinking = Some(enable);
+        self
+    }
+
+    /// The prompt's tokens.
+    pub fn encode(&self, tokenizer: &Tokenizer) -> Result<Vec<u32>> {
+        let text = self.render(tokenizer)?;
+        Ok(match tokenizer.chat_template() {
+            Some(_) => tokenizer.encode_chat(&text)?,
+            None => tokenizer.encode(&text)?,
+        })
+    }
+
+    /// The prompt's text. Without a template it is the messages, with a blank line between them.
+    /// Where a template refuses or drops a system prompt, that leads the first turn instead.
+    pub fn render(&self, tokenizer: &Tokenizer) -> Result<String> {
+        let Some(template) = tokenizer.chat_template() else { return Ok(self.plain()) };
+        let tokens = context! {
+            bos_token => tokenizer.bos_token().unwrap_or_default(),
+            eos_token => tokenizer.eos_token().unwrap_or_default(),
+        };
+        self.render_with(template, &tokens).map_err(|error| Error::Template(error.to_string()))
+    }
+
+    /// The messages alone, with a blank line between them: a prompt for a base model.
+    pub fn plain(&self) -> String {
+        let contents = self.system.iter().chain(self.turns.iter().map(|(_, content)| content));
+        contents.map(String::as_str).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn render_with(&self, template: &str, tokens: &Value) -> Result<String, minijinja::Error> {
+        // These are the settings under which transformers renders templates.
+        let mut environment = Environment::new();
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment
+            .set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        environment.add_function("raise_exception", |message: String| {
+            Err::<(), _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
+        });
+        let template = environment.template_from_str(template)?;
+        let render = |turns: &[(String, String)]| {
+            let messages = turns.iter().map(|(role, content)| context! { role, content });
+            template.render(context! {
+                messages => messages.collect::<Value>(),
+                add_generation_prompt => true,
+                enable_thinking => self.thinking.map_or(Value::UNDEFINED, Value::from),
+                tools => (),
+                ..tokens.clone()
+            })
+        };
+
+        let mut turns = self.turns.clone();
+        if !self.system.is_empty() {
+            let system = self.system.join("\n\n");
+            match render(&[&[("system".into(), system.clone())], &turns[..]].concat()) {
+                Ok(text) if text.contains(system.trim()) => return Ok(text),
+                other if turns.is_empty() => return other,
+                _ => turns[0].1.insert_str(0, &(system + "\n\n")),
+            }
+        }
+        render(&turns)
+    }
+}
+
+/// A paragraph for the system prompt that shows the model a grammar's source, with its
+/// descriptions. A mask holds the model to a format, but does not tell it what the parts mean.
+pub fn format_instruction(grammar: &Grammar) -> Result<String> {
+    let info = grammar.info()?;
+    // Indentation costs tokens and tells the model nothing.
+    let json = serde_json::from_str::<serde_json::Value>(&info.source).map(|json| json.to_string());
+    let source = json.as_deref().unwrap_or(info.source.trim());
+    let lead = match info.format.as_str() {
+        "json" if source == "object" => return Ok("Answer with a JSON object only.".into()),
+        "json" => return Ok("Answer with JSON only.".into()),
+        _ if source.is_empty() => return Ok(String::new()),
+        "json-schema" => "Answer with JSON only. It must be an instance of this JSON Schema",
+        "regex" => "Your whole answer must match this regular expression",
+        "choice" => "Answer with exactly one of these strings, without the quotes",
+        "structural-tag" => "Any tagged part of your answer must follow this description",
+        _ => "Your whole answer must follow this grammar",
+    };
+    Ok(format!("{lead}:\n{source}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn render(chat: Chat, template: &str) -> String {
+        let rendered = chat.render_with(template, &context! { bos_token => "<s>" });
+        rendered.unwrap_or_else(|error| error.to_string())
+    }
+
+    #[test]
+    fn templates_run_as_under_transformers() {
+        let template = "{{ bos_token }}
+  {% for m in messages %}
+    {% if m.content.startswith('#') %}{% continue %}{% endif %}
+[{{ m['role'] }}] {{ m.content.strip() }}
+  {% endfor %}
+{% if add_generation_prompt and tools is none %}[assistant]{% endif %}
+{% if enable_thinking is defined and enable_thinking is false %} quick{% endif %}";
+        let chat = Chat::new().system("A.").user("# no").user(" <b> ").system("B.");
+        let expected = "<s>\n[system] A.\n\nB.\n[user] <b>\n[assistant]";
+        assert_eq!(render(chat.clone(), template), expected);
+        assert_eq!(render(chat.thinking(false), template), format!("{expected} quick"));
+    }
+
+    #[test]
+    fn a_system_prompt_is_never_lost() {
+        let refuses = "{% for m in messages %}{% if m.role != 'user' %}\
+            {{ raise_exception('users only') }}{% endif %}({{ m.content }}){% endfor %}";
+        let drops = "{% for m in messages if m.role == 'user' %}({{ m.content }}){% endfor %}";
+        for template in [refuses, drops] {
+            assert_eq!(render(Chat::new().system("A.").user("B."), template), "(A.\n\nB.)");
+        }
+        assert!(render(Chat::new().message("tool", "A."), refuses).contains("users only"));
+    }
+}

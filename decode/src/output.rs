@@ -1,0 +1,127 @@
+//! What decoding gives back.
+
+use std::ops::AddAssign;
+use std::time::Duration;
+
+/// The result of one request.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Generation {
+    /// The `n` outputs. A beam search lists the best first.
+    pub completions: Vec<Completion>,
+    /// With `prompt_logprobs`, an entry for each prompt token but the first.
+    pub prompt_logprobs: Vec<Logprobs>,
+    /// Counts and times.
+    pub stats: Stats,
+}
+
+/// One output.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Completion {
+    /// The tokens' bytes joined, without the end token or a stop string. Other special tokens
+    /// stand as their names.
+    pub text: String,
+    /// Every token generated, the end token included.
+    pub tokens: Vec<u32>,
+    /// Why the output ended.
+    pub finish_reason: FinishReason,
+    /// With `logprobs`, an entry for each token.
+    pub logprobs: Vec<Logprobs>,
+    /// The sum of the tokens' log probabilities, with `logprobs` or beam search.
+    pub cumulative_logprob: Option<f64>,
+}
+
+/// Why an output ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FinishReason {
+    /// The model ended the text, or wrote a stop string.
+    Stop,
+    /// The model chose a token after which the text could not be closed in `max_tokens`, so the
+    /// budget overruled it.
+    Budget,
+    /// The output began to repeat itself, and was closed in the fewest tokens.
+    Repetition,
+    /// `max_tokens` cut the text short. That takes a request with no budget or no grammar.
+    Length,
+    /// The caller stopped the stream.
+    Abort,
+}
+
+impl FinishReason {
+    /// Whether the text is whole, and so in the grammar's language.
+    pub fn is_complete(self) -> bool {
+        matches!(self, Self::Stop | Self::Budget | Self::Repetition)
+    }
+
+    /// The name in JSON output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Budget => "budget",
+            Self::Repetition => "repetition",
+            Self::Length => "length",
+            Self::Abort => "abort",
+        }
+    }
+}
+
+/// What the model thought of one token, before the mask and every sampling setting.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Logprobs {
+    /// The token.
+    pub token: u32,
+    /// The natural logarithm of its probability.
+    pub logprob: f64,
+    /// Its place among all tokens; 1 is the likeliest.
+    pub rank: usize,
+    /// The likeliest tokens with their log probabilities, best first.
+    pub top: Vec<(u32, f64)>,
+}
+
+/// Counts and times of one request, or a sum of them.
+///
+/// A GPU works while the host goes on, so there the mask's times are the host's share alone.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The prompt's length.
+    pub prompt_tokens: usize,
+    /// The tokens of all the outputs.
+    pub output_tokens: usize,
+    /// Tokens that were forced, not sampled.
+    pub forced_tokens: usize,
+    /// Forward passes after the prompt.
+    pub passes: usize,
+    /// Time spent reading the prompt.
+    pub prompt_time: Duration,
+    /// Time from then to the end.
+    pub decode_time: Duration,
+    /// The part of `decode_time` spent filling masks, applying them and advancing matchers.
+    pub mask_time: Duration,
+    /// The part of `decode_time` spent finding and encoding forced text.
+    pub fast_forward_time: Duration,
+}
+
+impl AddAssign for Stats {
+    fn add_assign(&mut self, other: Self) {
+        self.prompt_tokens += other.prompt_tokens;
+        self.output_tokens += other.output_tokens;
+        self.forced_tokens += other.forced_tokens;
+        self.passes += other.passes;
+        self.prompt_time += other.prompt_time;
+        self.decode_time += other.decode_time;
+        self.mask_time += other.mask_time;
+        self.fast_forward_time += other.fast_forward_time;
+    }
+}
+
+/// Runs `work` and adds its time to `total`.
+pub(crate) fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = std::time::Instant::now();
+    let result = work();
+    *total += start.elapsed();
+    result
+}

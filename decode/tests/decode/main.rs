@@ -1,0 +1,8 @@
+//! The decoder from the outside: on toy models with known logits, and on tiny transformers.
+
+mod beam;
+mod budget;
+mod fast_forward;
+mod settings;
+mod toy;
+mod transformer;

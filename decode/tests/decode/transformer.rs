@@ -1,0 +1,161 @@
+//! The transformer, on tiny random models whose logits transformers gave (`fixtures/models`).
+
+use serde_json::{Value, json};
+use sgc_decode::candle::{DType, Device, Tensor};
+use sgc_decode::{Decoder, Error, Input, Model, Transformer, open_device};
+use sgc_tokenizer::Repository;
+
+use crate::toy::*;
+
+const MODELS: [&str; 7] =
+    ["llama", "mistral", "qwen2", "qwen3", "llama.gguf", "qwen2.gguf", "qwen3.gguf"];
+
+fn try_load(path: &std::path::Path, dtype: Option<DType>) -> Result<Transformer, Error> {
+    Transformer::load(&Repository::open(path.to_str().unwrap())?, &Device::Cpu, dtype)
+}
+
+fn load(name: &str) -> Transformer {
+    try_load(&fixture("models").join(name), None).unwrap()
+}
+
+fn read_json(path: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(fixture(path)).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_close(found: &Tensor, expected: &Tensor, tolerance: f32, name: &str) {
+    let gaps = (found.to_dtype(DType::F32).unwrap() - expected).unwrap().abs().unwrap();
+    let gaps = gaps.flatten_all().unwrap().to_vec1::<f32>().unwrap();
+    assert!(gaps.iter().all(|&gap| gap <= tolerance), "{name}: {gaps:?}");
+}
+
+/// Quantized products also quantize their input, which magnifies a rounding difference.
+fn rounding(name: &str) -> f32 {
+    if name.ends_with(".gguf") { 0.15 } else { 1e-4 }
+}
+
+#[test]
+fn logits_agree_with_transformers() {
+    let expected = read_json("models/expected.json");
+    let tokens: Vec<u32> = serde_json::from_value(expected["tokens"].clone()).unwrap();
+    let full = MODELS.map(|name| (name, DType::F32, rounding(name)));
+    let half = [
+        ("qwen3", DType::F16, 0.03),
+        ("qwen2", DType::BF16, 0.15),
+        ("llama.gguf", DType::F16, 0.15),
+    ];
+    for (name, dtype, tolerance) in full.into_iter().chain(half) {
+        let logits: Vec<f32> = serde_json::from_value(expected["logits"][name].clone()).unwrap();
+        let logits =
+            Tensor::new(logits, &Device::Cpu).unwrap().reshape((tokens.len(), ())).unwrap();
+        let model = try_load(&fixture("models").join(name), Some(dtype)).unwrap();
+        let found = model.forward_each(&tokens, &mut model.new_cache()).unwrap();
+        assert_close(&found.narrow(1, 0, logits.dims()[1]).unwrap(), &logits, tolerance, name);
+    }
+}
+
+#[test]
+fn runs_of_any_length_give_the_logits_of_single_steps() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for name in MODELS {
+        let model = load(name);
+        let (mut in_runs, mut in_steps) = (model.new_cache(), model.new_cache());
+        // The long run makes the cache grow.
+        for length in [3, 1, 1, 5, 1, 2, 250, 1, 4] {
+            let run: Vec<u32> = (0..length).map(|_| rng.u32(..64)).collect();
+            let steps = run.iter().map(|&token| model.forward(&[token], &mut in_steps).unwrap());
+            let expected = steps.reduce(|_, last| last).unwrap();
+            assert_close(
+                &model.forward(&run, &mut in_runs).unwrap(),
+                &expected,
+                rounding(name),
+                name,
+            );
+        }
+    }
+}
+
+#[test]
+fn forks_in_one_ragged_batch_do_not_disturb_each_other() {
+    let model = load("qwen3");
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut rows = vec![(Vec::new(), model.new_cache()); 3];
+    for _ in 0..12 {
+        rows[rng.usize(..3)] = rows[rng.usize(..3)].clone();
+        let runs = [1, 3, 2].map(|length| (0..length).map(|_| rng.u32(..64)).collect::<Vec<_>>());
+        let batch = rows.iter_mut().zip(&runs).map(|((_, cache), run)| Input::new(run, cache));
+        let logits = model.forward_batch(&mut batch.collect::<Vec<_>>()).unwrap();
+        for (row, ((history, _), run)) in rows.iter_mut().zip(runs).enumerate() {
+            history.extend(run);
+            let alone = model.forward(history, &mut model.new_cache()).unwrap();
+            assert_close(&logits.get(row).unwrap(), &alone, 1e-4, "qwen3");
+        }
+    }
+}
+
+#[test]
+fn fast_forward_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
+    let model = load("llama");
+    let grammar = gbnf(r#"([a-z] " of the world in the end. "){3}"#);
+    let prompt: Vec<u32> = (0..300).collect();
+    let mut decoder = Decoder::new(&model, &TOKENIZER);
+    let plain = decoder.generate(&prompt, Some(&grammar), &greedy(|_| {})).unwrap();
+    decoder.cache_prefix(&prompt[..280]).unwrap();
+    let scored =
+        decoder.generate(&prompt, Some(&grammar), &greedy(|p| p.logprobs = Some(0))).unwrap();
+    assert_eq!(plain.completions[0].tokens, scored.completions[0].tokens);
+    assert!(plain.stats.passes * 4 < plain.stats.output_tokens, "{:?}", plain.stats);
+
+    let mut cache = model.new_cache();
+    let mut logits = model.forward(&prompt, &mut cache).unwrap();
+    for entry in &scored.completions[0].logprobs {
+        let logprobs = candle_nn::ops::log_softmax(&logits, 0).unwrap().to_vec1::<f32>().unwrap();
+        assert!((f64::from(logprobs[entry.token as usize]) - entry.logprob).abs() < 1e-4);
+        logits = model.forward(&[entry.token], &mut cache).unwrap();
+    }
+}
+
+#[test]
+fn a_sliding_window_is_the_context() {
+    assert_eq!(load("mistral").context_length(), Some(16));
+    assert_eq!(load("qwen2").context_length(), Some(2048));
+}
+
+#[test]
+fn what_cannot_be_run_is_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = || try_load(folder.path(), None).err().unwrap().to_string();
+    assert!(error().ends_with("neither config.json with safetensors, nor a GGUF file"));
+    let gguf = std::fs::read(fixture("models/llama.gguf")).unwrap();
+    std::fs::write(folder.path().join("cut.gguf"), &gguf[..gguf.len() / 2]).unwrap();
+    assert!(error().contains("cannot read"), "{}", error());
+    std::fs::write(folder.path().join("whole.gguf"), &gguf).unwrap();
+    assert!(error().ends_with("name one: cut.gguf, whole.gguf"));
+
+    let weights = folder.path().join("model.safetensors");
+    std::fs::copy(fixture("models/qwen3/model.safetensors"), weights).unwrap();
+    for (key, value, expected) in [
+        ("model_type", json!("gemma3"), "its architecture is `gemma3`"),
+        ("hidden_act", json!("gelu"), "activation `gelu`"),
+        ("quantization_config", json!({}), "quantized safetensors"),
+        ("rope_parameters", json!({"rope_type": "yarn"}), "RoPE scaling `yarn`"),
+        ("hidden_size", json!(null), "has no `hidden_size`"),
+        ("num_attention_heads", json!(0), "`num_attention_heads` cannot be 0"),
+        ("num_key_value_heads", json!(4), "has shape [32, 32], but the configuration implies"),
+        ("num_hidden_layers", json!(3), "it has no tensor `model.layers.2."),
+        ("num_hidden_layers", json!(1), "belongs to no layer"),
+        ("tie_word_embeddings", json!(false), "it has no tensor `lm_head.weight`"),
+    ] {
+        let mut config = read_json("models/qwen3/config.json");
+        config[key] = value;
+        std::fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
+        assert!(error().contains(expected), "{}", error());
+    }
+}
+
+#[test]
+fn devices_are_opened_by_name() {
+    assert!(open_device("cpu").unwrap().is_cpu() && open_device("auto").is_ok());
+    assert!(open_device("cuda:x").unwrap_err().to_string().contains("expected auto, cpu"));
+    assert!(open_device("cuda:999").is_err());
+}
