@@ -40,6 +40,11 @@ impl Error {
         Self(self.0.in_file(path))
     }
 
+    /// Names the file, unless a nearer one is named.
+    pub fn or_in_file(self, path: impl Into<String>) -> Self {
+        if self.0.path().is_some() { self } else { self.in_file(path) }
+    }
+
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self(self.0.with_help(help))
     }
@@ -58,5 +63,22 @@ impl From<Report> for Error {
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(diagnostic.into())
+    }
+}
+
+impl From<sgc_runtime::Error> for Error {
+    fn from(error: sgc_runtime::Error) -> Self {
+        match error {
+            sgc_runtime::Error::MissingVocabulary { .. } => {
+                Self(error.into()).with_help("name the tokenizer with -t")
+            }
+            _ => Self(error.into()),
+        }
+    }
+}
+
+impl From<sgc_tokenizer::Error> for Error {
+    fn from(error: sgc_tokenizer::Error) -> Self {
+        Self::new("tokenizer", error)
     }
 }

@@ -1,12 +1,19 @@
 //! The `sgc` command. Each subcommand is a module with its `Args` and a `run` function.
 
+mod batch;
+mod cache;
+mod check;
+mod compile;
 mod completions;
 mod error;
+mod files;
+mod input;
+mod inspect;
 mod options;
 mod output;
+mod sample;
 
 use clap::{Parser, Subcommand};
-use error::Status;
 use output::Output;
 use std::process::ExitCode;
 
@@ -23,6 +30,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile sources into one artifact for a tokenizer
+    Compile(compile::Args),
+    /// Say whether texts are in a grammar's language, and if not, where they leave it
+    Check(check::Args),
+    /// Print random valid outputs, drawn through the real masks with no model
+    Sample(sample::Args),
+    /// Show an artifact's contents, or its grammars as text or diagrams
+    Inspect(inspect::Args),
+    /// Look after the compile cache
+    Cache(cache::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -31,11 +48,12 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let out = &Output::new(&cli.output);
     let result = match cli.command {
+        Command::Compile(args) => compile::run(args, out),
+        Command::Check(args) => check::run(args, out),
+        Command::Sample(args) => sample::run(args, out),
+        Command::Inspect(args) => inspect::run(args, out),
+        Command::Cache(args) => cache::run(args, out),
         Command::Completions(args) => completions::run(args, out),
     };
-    let status = result.unwrap_or_else(|error| {
-        out.report(&error.into_report());
-        Status::Error
-    });
-    ExitCode::from(status as u8)
+    ExitCode::from(result.unwrap_or_else(|error| out.fail(error)) as u8)
 }

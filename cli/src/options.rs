@@ -1,7 +1,19 @@
 //! The compile options, as flags.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use sgc_compiler::{Options, Whitespace};
+use sgc_compiler::{Cache, Format, Options, Whitespace};
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct FormatArg {
+    /// The language of a source [default: what its extension and content imply]
+    #[arg(long, value_parser = format())]
+    pub format: Option<Format>,
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<Format>())
+}
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Compile options")]
@@ -26,7 +38,7 @@ pub struct CompileArgs {
     reasoning_end: Option<String>,
     /// Neither read nor write the compile cache
     #[arg(long)]
-    pub no_cache: bool,
+    no_cache: bool,
     /// Limit how deeply a source may nest
     #[arg(long, value_name = "N", hide_short_help = true)]
     max_nesting: Option<usize>,
@@ -50,6 +62,10 @@ fn whitespace() -> impl TypedValueParser<Value = Whitespace> {
 }
 
 impl CompileArgs {
+    pub fn cache(&self) -> Option<Cache> {
+        (!self.no_cache).then(|| crate::cache::Bounds::default().open())
+    }
+
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.whitespace = self.whitespace;

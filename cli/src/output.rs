@@ -3,12 +3,13 @@
 //! A closed pipe is not an error. Later results are dropped and the command still ends with its
 //! true status, so `sgc diff --fail-on any | head` fails when it should.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Status};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use sgc_compiler::Report;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 #[derive(clap::Args)]
@@ -38,16 +39,17 @@ pub enum OutputFormat {
     Markdown,
 }
 
+#[derive(Clone)]
 pub struct Output {
     pub format: OutputFormat,
     color: clap::ColorChoice,
     quiet: bool,
-    closed: AtomicBool,
+    closed: Arc<AtomicBool>,
 }
 
 impl Output {
     pub fn new(args: &Args) -> Self {
-        let closed = AtomicBool::new(false);
+        let closed = Arc::default();
         Self { format: args.output_format, color: args.color, quiet: args.quiet, closed }
     }
 
@@ -78,20 +80,35 @@ impl Output {
         let (green, plain) =
             if self.colours(&io::stderr()) { ("\x1b[1;32m", "\x1b[0m") } else { ("", "") };
         if !self.quiet {
-            // There is nowhere to report a failure to write to standard error.
-            let _ = writeln!(io::stderr(), "{green}{verb:>12}{plain} {what}");
+            self.remark(format!("{green}{verb:>12}{plain} {what}"));
         }
+    }
+
+    /// Prints a line to standard error. There is nowhere to report a failure to do so.
+    pub fn remark(&self, line: impl Display) {
+        let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
     }
 
     /// Prints an error or a warning to standard error, and as an annotation if those are asked for.
     pub fn report(&self, report: &Report) {
-        let _ = match self.colours(&io::stderr()) {
-            true => writeln!(io::stderr(), "{report:#}"),
-            false => writeln!(io::stderr(), "{report}"),
-        };
+        match self.colours(&io::stderr()) {
+            true => self.remark(format!("{report:#}")),
+            false => self.remark(report),
+        }
         if self.format == OutputFormat::Github {
             let _ = self.line(annotation(report));
         }
+    }
+
+    /// Prints an error, for a command that goes on to its other inputs.
+    pub fn fail(&self, error: Error) -> Status {
+        self.report(&error.into_report());
+        Status::Error
+    }
+
+    /// Prints the errors among `results`, and keeps the rest.
+    pub fn sift<T>(&self, results: impl Iterator<Item = Result<T>>) -> Vec<T> {
+        results.filter_map(|result| result.map_err(|error| self.fail(error)).ok()).collect()
     }
 
     pub fn warn(&self, code: &str, message: impl Into<String>) {

@@ -3,6 +3,7 @@
 //! Options are recorded by the names of their flags. One at its default is left out, but for
 //! `whitespace`, so old records stay valid when a new option comes.
 
+use crate::frontend::schema::normalised;
 use crate::{Diagnostic, Format, Limits, Options, Source, Whitespace};
 use sgc_runtime::Info;
 use std::collections::BTreeMap;
@@ -50,10 +51,6 @@ impl Source {
     pub(crate) fn referenced_text(&self, path: &str) -> Option<String> {
         crate::source::decode(&self.resolver.as_ref()?(path).ok()?).ok()
     }
-}
-
-pub(crate) fn normalised(_schema: &str) -> Option<String> {
-    None
 }
 
 impl From<sgc_runtime::Error> for Diagnostic {
@@ -106,6 +103,7 @@ impl Options {
         "reasoning-end",
         "max-nesting",
         "max-pattern-states",
+        "max-schema-steps",
         "max-states",
         "max-table-steps",
     ];

@@ -60,5 +60,8 @@ fn structure(cx: &Context<'_>) -> String {
 }
 
 pub(super) fn read(path: &str, text: Option<&str>) -> Read {
-    (path.into(), text.map(|text| crate::record::normalised(text).unwrap_or_else(|| text.into())))
+    (
+        path.into(),
+        text.map(|text| frontend::schema::normalised(text).unwrap_or_else(|| text.into())),
+    )
 }

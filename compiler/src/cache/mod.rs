@@ -8,6 +8,8 @@ mod disk;
 mod entry;
 mod key;
 mod memory;
+#[cfg(test)]
+mod tests;
 
 pub use disk::DiskUsage;
 

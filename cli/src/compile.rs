@@ -1,0 +1,91 @@
+//! `sgc compile`: sources to one artifact.
+
+use crate::batch::{Batch, JobsArg};
+use crate::error::{Error, Result, Status};
+use crate::input::{self, SourceFile};
+use crate::options::{CompileArgs, FormatArg};
+use crate::output::{Output, OutputFormat, count, size};
+use serde_json::json;
+use sgc_compiler::Compiler;
+use sgc_runtime::Grammar;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Schemas and grammars; each is named after its file (`-` is standard input)
+    #[arg(required = true, value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// A Hugging Face id (with optional @revision), a folder or a file
+    #[arg(short, long)]
+    tokenizer: String,
+    /// The artifact to write (`-` is standard output)
+    #[arg(short, long, value_name = "OUT.sgc")]
+    output: PathBuf,
+    /// Leave the vocabulary out of the artifact, and name it by its fingerprint
+    #[arg(long)]
+    thin: bool,
+    #[command(flatten)]
+    jobs: JobsArg,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+pub fn run(args: Args, out: &Output) -> Result<Status> {
+    let start = Instant::now();
+    check_destination(&args)?;
+    let files = args.sources.iter().map(|path| SourceFile::open(path, args.format.format));
+    let files = out.sift(files);
+    if files.is_empty() {
+        return Ok(Status::Error);
+    }
+    input::check_names(&files)?;
+
+    let vocabulary = input::vocabulary(&args.tokenizer, out)?;
+    let mut batch = Batch::new(args.compile.cache(), &args.jobs)?;
+    let jobs: Vec<_> = files.iter().map(|file| (file, args.compile.options())).collect();
+    let grammars = batch.compile(&Compiler::new(&vocabulary), &jobs, out);
+    let grammars: Vec<_> = grammars.into_iter().flatten().collect();
+    if grammars.len() < args.sources.len() {
+        return Ok(Status::Error);
+    }
+
+    let artifact = crate::files::artifact(&vocabulary, &grammars, args.thin)?;
+    if args.output == Path::new("-") {
+        out.write(&artifact)?;
+        return Ok(Status::Success);
+    }
+    crate::files::replace(&args.output, &artifact)?;
+    let (path, bytes, cached) = (args.output.display(), artifact.len(), batch.hits());
+    if out.format == OutputFormat::Json {
+        let names: Vec<_> = grammars.iter().map(Grammar::name).collect();
+        let path = path.to_string();
+        out.line(json!({"artifact": path, "bytes": bytes, "grammars": names, "cached": cached}))?;
+    }
+    let (grammars, time) = (count(grammars.len(), "grammar"), start.elapsed().as_secs_f32());
+    out.status(
+        "Compiled",
+        format!("{grammars} ({}) in {time:.2}s", count(cached as usize, "cache hit")),
+    );
+    out.status("Wrote", format!("{path} ({})", size(bytes)));
+    Ok(Status::Success)
+}
+
+fn check_destination(args: &Args) -> Result<()> {
+    if args.output == Path::new("-") && std::io::stdout().is_terminal() {
+        return Err(Error::new(
+            "usage",
+            "an artifact is binary, and standard output is a terminal",
+        ));
+    }
+    let Ok(output) = args.output.canonicalize() else { return Ok(()) };
+    let is_output = |path: &Path| path.canonicalize().is_ok_and(|path| path == output);
+    if args.sources.iter().map(PathBuf::as_path).chain([args.tokenizer.as_ref()]).any(is_output) {
+        let message = format!("the artifact would overwrite the input {}", args.output.display());
+        return Err(Error::new("usage", message));
+    }
+    Ok(())
+}

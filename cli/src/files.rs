@@ -1,0 +1,20 @@
+//! Writing files, whole or not at all.
+
+use crate::error::{Error, Result};
+use sgc_runtime::{ArtifactWriter, Grammar, Vocabulary};
+use std::path::Path;
+
+/// Writes a file and any folders above it. On failure an existing file is left as it was.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    }
+    sgc_runtime::internal::replace(path, bytes).map_err(Error::io("write", path))
+}
+
+/// The bytes of an artifact.
+pub fn artifact(vocabulary: &Vocabulary, grammars: &[Grammar], thin: bool) -> Result<Vec<u8>> {
+    let mut writer = ArtifactWriter::new(vocabulary).thin(thin);
+    grammars.iter().try_for_each(|grammar| writer.add(grammar))?;
+    Ok(writer.to_bytes())
+}

@@ -1,0 +1,204 @@
+//! A stand-in for a model: writes one random text, a token at a time.
+//!
+//! Every token comes from the matcher's mask, and the token budget ends the text, so nothing here
+//! bears on validity. It only chooses among the allowed tokens so that a person can read the
+//! result: by first byte, so that `{` is as likely as `"` however many tokens start with each; by
+//! whole words where the grammar allows free text; and towards the end as the text grows.
+
+use crate::error::{Error, Result};
+use fastrand::Rng;
+use sgc_runtime::{Matcher, Vocabulary};
+
+const WORDS: &str = "amber anchor autumn basket bridge bright candle canyon cedar clear cloud \
+    copper delta early ember field forest garden gentle harbor hazel island lantern late lemon \
+    maple meadow morning north ocean olive orbit paper pebble quiet rapid river silver slow small \
+    stone summer timber valley velvet warm willow window winter café naïve";
+
+/// A vocabulary's tokens by their first byte, and then its special tokens.
+pub struct Lexicon<'a> {
+    vocabulary: &'a Vocabulary,
+    groups: Vec<Vec<u32>>,
+    words: Vec<&'static str>,
+}
+
+const SPECIAL: usize = 256;
+
+impl<'a> Lexicon<'a> {
+    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+        let mut groups = vec![Vec::new(); SPECIAL + 1];
+        for token in 0..vocabulary.len() as u32 {
+            let first = vocabulary.token_bytes(token).and_then(<[u8]>::first);
+            groups[first.map_or(SPECIAL, |&byte| byte.into())].push(token);
+        }
+        Self { vocabulary, groups, words: WORDS.split(' ').collect() }
+    }
+
+    /// A whole text and its number of tokens. It keeps to `guide` for as long as that can be done.
+    pub fn write(
+        &self,
+        matcher: Matcher,
+        guide: Option<Matcher>,
+        rng: &mut Rng,
+    ) -> Result<(Vec<u8>, usize)> {
+        let shortest = matcher.tokens_to_finish();
+        let slack = matcher.tokens_left().unwrap_or(usize::MAX) - shortest;
+        let tokens_per_word = if self.vocabulary.len() < 2_000 { 6 } else { 2 };
+        let patience = (rng.usize(20..150) * tokens_per_word + 4 * shortest).min(slack + 1);
+        let mask = vec![0; self.vocabulary.mask_words()];
+        let (text, word) = (Vec::new(), Vec::new());
+        let mut draft = Draft { lexicon: self, matcher, guide, rng, mask, text, word };
+
+        let mut tokens = 0;
+        while !draft.matcher.is_finished() {
+            let spent = (tokens + draft.matcher.tokens_to_finish()).saturating_sub(shortest);
+            let token = draft.choose((spent as f32 / patience as f32).powi(3))?;
+            draft.accept(token)?;
+            tokens += 1;
+        }
+        Ok((draft.text, tokens))
+    }
+}
+
+struct Draft<'a> {
+    lexicon: &'a Lexicon<'a>,
+    matcher: Matcher,
+    guide: Option<Matcher>,
+    rng: &'a mut Rng,
+    mask: Vec<u32>,
+    text: Vec<u8>,
+    /// What remains of the word being spelled.
+    word: Vec<u8>,
+}
+
+fn allows(mask: &[u32], token: u32) -> bool {
+    mask[token as usize / 32] >> (token % 32) & 1 == 1
+}
+
+impl Draft<'_> {
+    /// `haste` is the chance of heading straight for the end.
+    fn choose(&mut self, haste: f32) -> Result<u32> {
+        self.matcher.fill_bitmask(&mut self.mask)?;
+        if let Some(token) = self.spell() {
+            return Ok(token);
+        }
+        let next = self.guide.as_mut().unwrap_or(&mut self.matcher).next_bytes();
+        let is_free_text = next.iter().filter(|byte| byte.is_ascii_lowercase()).count() >= 20;
+        let after_word = self.text.last().is_some_and(u8::is_ascii_alphanumeric);
+        let haste = haste + if is_free_text && after_word { 0.5 } else { 0.0 };
+        if self.rng.f32() < haste
+            && let Some(token) = self.close()?
+        {
+            return Ok(token);
+        }
+        // Where little but letters may come, as in a name, the rest deserves its turn.
+        let word_chance = if next.len() > 80 { 0.97 } else { 0.6 };
+        if is_free_text && self.rng.f32() < word_chance {
+            let word = self.lexicon.words[self.rng.usize(..self.lexicon.words.len())];
+            let space = if after_word && next.contains(&b' ') { " " } else { "" };
+            self.word = [space, word].concat().into();
+            if let Some(token) = self.spell() {
+                return Ok(token);
+            }
+        }
+        match self.pick(&next, &self.mask.clone()) {
+            Some(token) => Ok(token),
+            None if self.guide.take().is_some() => self.choose(haste),
+            // Only a token that the grammar names by its id is left.
+            None => (0..self.lexicon.vocabulary.len() as u32)
+                .find(|&token| allows(&self.mask, token))
+                .ok_or_else(|| Error::new("dead-end", "the mask allows no token")),
+        }
+    }
+
+    /// The longest allowed token that goes on with the word.
+    fn spell(&mut self) -> Option<u32> {
+        let Lexicon { vocabulary, groups, .. } = self.lexicon;
+        let word = std::mem::take(&mut self.word);
+        let (length, token) = groups[usize::from(*word.first()?)]
+            .iter()
+            .filter_map(|&token| Some((vocabulary.token_bytes(token)?, token)))
+            .filter(|&(bytes, token)| word.starts_with(bytes) && allows(&self.mask, token))
+            .map(|(bytes, token)| (bytes.len(), token))
+            .max()?;
+        self.word = word[length..].into();
+        Some(token)
+    }
+
+    /// A token on a shortest way to the end, unless that means filling free text.
+    fn close(&mut self) -> Result<Option<u32>> {
+        let left = self.matcher.tokens_left();
+        let mut mask = vec![0; self.mask.len()];
+        self.matcher.set_token_budget(Some(self.matcher.tokens_to_finish()))?;
+        self.matcher.fill_bitmask(&mut mask)?;
+        self.matcher.set_token_budget(left)?;
+        let letters = (b'a'..=b'z').map(|byte| &self.lexicon.groups[usize::from(byte)]);
+        if letters.filter(|group| group.iter().any(|&token| allows(&mask, token))).count() >= 20 {
+            return Ok(None);
+        }
+        let next = self.guide.as_mut().unwrap_or(&mut self.matcher).next_bytes();
+        Ok(self.pick(&next, &mask))
+    }
+
+    /// A token of `mask` that is special or starts with one of `bytes`.
+    fn pick(&mut self, bytes: &[u8], mask: &[u32]) -> Option<u32> {
+        let groups = bytes.iter().map(|&byte| usize::from(byte)).chain([SPECIAL]);
+        // Sorting by exponential draws gives a weighted shuffle.
+        let mut order: Vec<_> =
+            groups.map(|group| (-self.rng.f32().ln() / self.weight(group), group)).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        order.into_iter().find_map(|(_, group)| self.pick_in(group, mask))
+    }
+
+    fn weight(&self, group: usize) -> f32 {
+        let after_space = self.text.last().is_some_and(u8::is_ascii_whitespace);
+        match u8::try_from(group) {
+            Err(_) => 0.5,
+            Ok(b',') => 3.0,
+            Ok(b' ' | b'\n') if after_space => 0.02,
+            Ok(b' ') => 0.5,
+            Ok(b'\n') => 0.1,
+            Ok(b'e' | b'E') if self.text.last().is_some_and(u8::is_ascii_digit) => 0.02,
+            Ok(b'0'..=b'9' | b'a'..=b'z' | b'-' | b'\\') => 0.2,
+            Ok(b'A'..=b'Z' | 0x80..) => 0.1,
+            Ok(..b' ' | 0x7f) => 0.001,
+            Ok(_) => 1.0,
+        }
+    }
+
+    /// The plainest of a few of the group's allowed tokens.
+    fn pick_in(&mut self, group: usize, mask: &[u32]) -> Option<u32> {
+        let Lexicon { vocabulary, groups, .. } = self.lexicon;
+        let mut allowed: Vec<_> =
+            groups[group].iter().copied().filter(|&t| allows(mask, t)).collect();
+        let mut few = Vec::new();
+        while few.len() < 4 && !allowed.is_empty() {
+            let token = allowed.swap_remove(self.rng.usize(..allowed.len()));
+            few.extend(self.is_guided(token).then_some(token));
+        }
+        few.into_iter().min_by_key(|&token| {
+            let bytes = vocabulary.token_bytes(token).unwrap_or_default();
+            bytes.iter().skip(1).filter(|byte| !byte.is_ascii_alphanumeric()).count()
+        })
+    }
+
+    fn is_guided(&mut self, token: u32) -> bool {
+        match (&mut self.guide, self.lexicon.vocabulary.token_bytes(token)) {
+            (Some(guide), Some(bytes)) => {
+                guide.accept_bytes(bytes).and_then(|()| guide.rollback(1)).is_ok()
+            }
+            _ => true,
+        }
+    }
+
+    fn accept(&mut self, token: u32) -> Result<()> {
+        self.matcher.accept_token(token)?;
+        if !self.matcher.is_finished() {
+            let vocabulary = self.lexicon.vocabulary;
+            let name = || vocabulary.special_name(token).unwrap_or_default().as_bytes();
+            let bytes = vocabulary.token_bytes(token).unwrap_or_else(name);
+            self.guide.take_if(|guide| guide.accept_bytes(bytes).is_err());
+            self.text.extend(bytes);
+        }
+        Ok(())
+    }
+}

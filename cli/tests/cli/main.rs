@@ -1,0 +1,4 @@
+//! The `sgc` command, run as a user runs it.
+
+mod commands;
+mod sandbox;
