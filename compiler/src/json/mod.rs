@@ -78,10 +78,6 @@ impl<'d> Value<'d> {
         &self.document.nodes[self.id as usize]
     }
 
-    pub fn document(self) -> &'d Document {
-        self.document
-    }
-
     /// The value's position in its document, counting from the root in the order written.
     pub fn id(self) -> u32 {
         self.id

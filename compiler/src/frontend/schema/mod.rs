@@ -5,15 +5,19 @@
 //! order, escapes, digits), never which values are valid. What cannot be enforced is refused.
 
 mod algebra;
+mod compare;
 mod emit;
 mod normalise;
 mod read;
+#[cfg(test)]
+mod tests;
 
 use super::Context;
 use crate::Diagnostic;
 use crate::grammar::Expr;
 use crate::json::{Document, Value};
 use algebra::Algebra;
+pub(crate) use compare::{Comparison, Examples, Side, compare};
 pub(crate) use emit::Syntax;
 pub(crate) use normalise::normalised;
 use read::{Schema, Shelf};

@@ -24,6 +24,7 @@ mod scalar;
 mod search;
 mod term;
 mod witness;
+mod words;
 
 use crate::regular::Budget;
 use crate::{Diagnostic, Interrupt, Limits};
@@ -34,6 +35,7 @@ use rustc_hash::FxHashMap;
 pub use scalar::Scalars;
 use std::rc::Rc;
 pub use term::{Node, Term, Type};
+pub use words::{child_path, size_label};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 

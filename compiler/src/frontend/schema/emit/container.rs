@@ -4,10 +4,12 @@
 //! a member. Optional members are skipped by empty edges, so the graph is linear in the machine.
 
 use super::machine::Machine;
-use super::{Emitter, Piece, Syntax, child_path, size_label};
-use crate::frontend::schema::algebra::{Case, Key, Layout, Node, Result, Slot, Term, Type};
+use super::{Emitter, Piece, Syntax};
+use crate::frontend::schema::algebra::{
+    Case, Key, Layout, Node, Result, Slot, Term, Type, child_path, size_label,
+};
 use crate::grammar::{Expr, Graph};
-use crate::json::{Kind, quote};
+use crate::json::quote;
 
 const START: u32 = 0;
 const OPENED: u32 = 1;
@@ -164,17 +166,5 @@ impl Emitter<'_, '_, '_> {
         let pieces = self.scalars(formula, Type::String, named)?;
         let piece = self.union(&pieces);
         Ok(self.keys.entry(class).or_insert(piece).clone())
-    }
-
-    /// The constant that tells a branch from its siblings, if it has one.
-    pub(super) fn tag(&self, branch: Term) -> Option<String> {
-        self.algebra.conjuncts(branch).into_iter().find_map(|part| {
-            let Node::Member(_, value) = *self.algebra.node(part) else { return None };
-            match &self.algebra.constants(value, 3).filter(|_| part.is_positive())?[..] {
-                [Kind::String(text)] => Some(child_path("", text)[1..].to_owned()),
-                [other] => Some(other.to_string()),
-                _ => None,
-            }
-        })
     }
 }

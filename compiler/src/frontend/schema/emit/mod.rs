@@ -12,11 +12,10 @@ mod machine;
 mod scalar;
 mod syntax;
 
-use super::algebra::{Algebra, Result, Term, Type, deeper};
+use super::algebra::{Algebra, Result, Term, Type, child_path, deeper};
 use super::read::Schema;
 use crate::frontend::Context;
-use crate::grammar::{Bounds, Expr, RangeSet, RuleId};
-use crate::json::quote;
+use crate::grammar::{Expr, RangeSet, RuleId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 pub(crate) use syntax::Syntax;
@@ -132,7 +131,7 @@ impl Emitter<'_, '_, '_> {
                 let path = self.definitions.get(&(formula, Some(kind))).map_or(path, |name| name);
                 let (path, branches) = (path.to_owned(), self.algebra.branches(formula)?);
                 for &branch in &branches {
-                    let tag = self.tag(branch).filter(|_| branches.len() > 1);
+                    let tag = self.algebra.tag(branch).filter(|_| branches.len() > 1);
                     let path = tag.map_or_else(|| path.clone(), |tag| format!("{path}({tag})"));
                     pieces.push(self.branch(branch, kind, path)?);
                 }
@@ -224,21 +223,4 @@ impl Emitter<'_, '_, '_> {
         }
         Ok(())
     }
-}
-
-/// `path.key`, with the key in quotes unless it is a plain word.
-pub fn child_path(path: &str, key: &str) -> String {
-    let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$@".contains(c));
-    if is_word { format!("{path}.{key}") } else { format!("{path}.{}", quote(key)) }
-}
-
-/// Bounds in words, unless they bound nothing.
-pub fn size_label(size: Bounds) -> Option<String> {
-    Some(match (size.min, size.max) {
-        (0, None) => return None,
-        (min, None) => format!(">= {min}"),
-        (0, Some(max)) => format!("<= {max}"),
-        (min, Some(max)) if min == max => format!("{min}"),
-        (min, Some(max)) => format!("{min} to {max}"),
-    })
 }

@@ -4,7 +4,7 @@ use super::syntax::{canonical, escaped_chars};
 use super::{Emitter, Piece};
 use crate::frontend::schema::algebra::{Case, Node, Result, Scalars, Term, Type};
 use crate::grammar::{Bounds, Expr, Graph, RangeSet};
-use crate::json::{Kind, quote};
+use crate::json::Kind;
 use crate::regular::Dfa;
 
 impl Emitter<'_, '_, '_> {
@@ -38,7 +38,7 @@ impl Emitter<'_, '_, '_> {
                 Scalars::Strings(dfa, length) => self.string(dfa, *length),
                 Scalars::Numbers(dfa) => dfa.to_expr(&mut self.cx.grammar),
             };
-            let label = self.label(case, named);
+            let label = self.algebra.describe(case, named);
             pieces.push(Piece::new(self.cx.grammar.described(expr, &label), label));
         }
         Ok(pieces)
@@ -72,41 +72,6 @@ impl Emitter<'_, '_, '_> {
                 pieces.push(Piece::new(self.cx.grammar.text(&text), text));
             }
         }
-    }
-
-    /// A case in words, such as `string(format date, length >= 1)`.
-    fn label(&self, case: &Case, named: Term) -> String {
-        let mut facts = Vec::new();
-        let mut name = case.kind.name();
-        for &literal in &case.literals {
-            let not = if literal.is_positive() { "" } else { "not " };
-            facts.push(match &*self.algebra.node(literal) {
-                Node::Integer if literal.is_positive() => {
-                    name = "integer";
-                    continue;
-                }
-                Node::Integer => "not an integer".to_owned(),
-                Node::Above { limit, or_equal } => match (literal.is_positive(), or_equal) {
-                    (true, true) => format!(">= {limit}"),
-                    (true, false) => format!("> {limit}"),
-                    (false, true) => format!("< {limit}"),
-                    (false, false) => format!("<= {limit}"),
-                },
-                Node::MultipleOf(step) => format!("{not}multiple of {step}"),
-                Node::Matches(pattern, _) => format!("{not}pattern {}", quote(pattern)),
-                Node::Format(format) => format!("{not}format {format}"),
-                Node::Among(values) => {
-                    let named = self.algebra.listed(named).unwrap_or_default();
-                    let shown = values.iter().filter(|value| named.binary_search(value).is_err());
-                    facts.extend(shown.map(|value| format!("not {value}")));
-                    continue;
-                }
-                _ => continue,
-            });
-        }
-        facts.sort();
-        facts.extend(super::size_label(case.size).map(|size| format!("length {size}")));
-        if facts.is_empty() { name.to_owned() } else { format!("{name}({})", facts.join(", ")) }
     }
 
     /// A quoted string. It has a counter only if its automaton does not imply the bounds.

@@ -139,8 +139,8 @@ keywords! {
     false Nineteen Twenty Text: "$anchor";
     false Twenty Twenty Text: "$dynamicAnchor";
     false Nineteen Nineteen Flag: "$recursiveAnchor";
-    false Seven Twenty Flag: "readOnly";
-    false Nineteen Twenty Flag: "writeOnly" "deprecated";
+    false Seven Twenty Flag: "readOnly" "writeOnly";
+    false Nineteen Twenty Flag: "deprecated";
     false Six Twenty List: "examples";
     false Four Twenty Any: "default";
 }

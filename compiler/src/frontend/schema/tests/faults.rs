@@ -1,0 +1,152 @@
+//! What is refused, and where the refusal points.
+
+use super::{check, check_source, compile, compile_source, source};
+use crate::frontend::schema::read::KEYWORDS;
+use crate::{Limits, Options};
+use serde_json::{Value, json};
+
+#[test]
+fn refusals_name_their_keyword_and_place() {
+    for (schema, code, pointer, words) in [
+        (r#"{"items": {"required": true}}"#, "invalid-schema", "/items/required", "`required`"),
+        (r#"{"$defs": {"a": {"type": "str"}}}"#, "invalid-schema", "/$defs/a/type", "\"string\"?"),
+        (r#"{"properties": {"a": "string"}}"#, "invalid-schema", "/properties/a", "{\"type\""),
+        (
+            r#"{"$schema": "http://json-schema.org/draft-03/schema#"}"#,
+            "unsupported-draft",
+            "/$schema",
+            "draft-03",
+        ),
+        (
+            r##"{"$defs": {"Row": {}}, "items": {"$ref": "#/$defs/Rows"}}"##,
+            "unresolved-ref",
+            "/items/$ref",
+            "`#/$defs/Row`?",
+        ),
+        (r#"{"$defs": {"a": {}}, "$ref": "/$defs/a"}"#, "unresolved-ref", "/$ref", "`#/$defs/a`?"),
+        (
+            r#"{"$ref": "https://example.com/a.json"}"#,
+            "unresolved-ref",
+            "/$ref",
+            "nothing is fetched",
+        ),
+        (r##"{"allOf": [{"$ref": "#"}]}"##, "ref-cycle", "", "itself"),
+        (
+            r#"{"properties": {"a": {"maxItems": 1, "uniqueItems": true}, "b": {"uniqueItems": true}}}"#,
+            "unenforceable",
+            "/properties/b/uniqueItems",
+            "`uniqueItems`",
+        ),
+        (r#"{"minProperties": 2}"#, "unenforceable", "/minProperties", "`minProperties`"),
+        (r#"{"pattern": "(a)\\1"}"#, "unsupported-regex", "/pattern", "`pattern`"),
+        (
+            r#"{"patternProperties": {"(": false}}"#,
+            "invalid-regex",
+            "/patternProperties/(",
+            "`patternProperties`",
+        ),
+        (r#"{"multipleOf": 1234567}"#, "unenforceable", "/multipleOf", "`multipleOf`"),
+        ("false", "unsatisfiable", "", "`false`"),
+        (
+            r#"{"type": "object", "required": ["pin"], "properties": {"pin": {"type": "string", "pattern": "^\\d{6}$", "maxLength": 3}}}"#,
+            "unsatisfiable",
+            "/properties/pin",
+            "\"pin\"",
+        ),
+        (
+            r#"{"type": "object", "required": ["a"], "additionalProperties": false}"#,
+            "unsatisfiable",
+            "",
+            "\"a\"",
+        ),
+        (
+            r##"{"type": "object", "required": ["a"], "properties": {"a": {"$ref": "#"}}}"##,
+            "unsatisfiable",
+            "/properties/a",
+            "without end",
+        ),
+    ] {
+        let Err(error) = compile(schema) else { panic!("{schema} compiled") };
+        assert_eq!((error.code(), error.pointer()), (code, Some(pointer)), "{error}");
+        assert!(error.to_string().contains(words) && error.span().is_some(), "{error}");
+    }
+}
+
+#[test]
+fn what_no_value_can_reach_is_no_fault() {
+    check(
+        r#"{"properties": {"a": {"type": "integer", "minimum": 2, "maximum": 1}}}"#,
+        "{}",
+        r#"{"a":1}"#,
+    );
+    check(
+        r#"{"type": "string", "uniqueItems": true, "$defs": {"a": {"pattern": "(a)\\1"}}}"#,
+        r#""""#,
+        "[]",
+    );
+}
+
+#[test]
+fn lenient_widens_records_and_keeps_the_rest() {
+    let lenient = Options { lenient: true, ..Options::default() };
+    let schema = source(
+        r#"{"items": {"type": "string", "pattern": "(a)\\1", "maxLength": 1}, "uniqueItems": true}"#,
+    );
+    check_source(&schema, &lenient, r#"["b","b"]"#, r#"["bb"]"#);
+    let compiled = compile_source(&schema, &lenient).unwrap();
+    let recorded = compiled.grammar().info().unwrap().unenforced;
+    let places: Vec<_> = recorded.iter().filter_map(|line| line.split(':').next()).collect();
+    assert_eq!((places, compiled.warnings().len()), (vec!["#/uniqueItems", "#/items/pattern"], 2));
+    // Dropping the keyword itself would leave `not` with nothing to allow.
+    check_source(
+        &source(r#"{"type": "array", "not": {"uniqueItems": true}}"#),
+        &lenient,
+        "[1,1]",
+        "1",
+    );
+}
+
+#[test]
+fn an_unknown_format_warns_once() {
+    let compiled = compile(r#"{"items": {"format": "int32"}, "format": "int32"}"#).unwrap();
+    assert_eq!(Vec::from_iter(compiled.warnings().iter().map(|w| w.code())), ["unknown-format"]);
+}
+
+#[test]
+fn the_step_limit_stops_an_exponential_schema() {
+    let list = |item: &dyn Fn(usize) -> String| (0..30).map(item).collect::<Vec<_>>().join(",");
+    let keys =
+        [list(&|i| format!(r#""a{i}": {{}}"#)), list(&|i| format!(r#""b{i}": {{}}"#))].join(",");
+    let needs = list(&|i| format!(r#""a{i}": ["b{i}"]"#));
+    let schema = format!(r#"{{"properties": {{{keys}}}, "dependentRequired": {{{needs}}}}}"#);
+    let options = Options {
+        limits: Limits { schema_steps: 200_000, ..Limits::default() },
+        ..Options::default()
+    };
+    let Err(error) = compile_source(&source(&schema), &options) else { panic!("it compiled") };
+    assert_eq!((error.code(), error.pointer()), ("schema-too-complex", Some("")));
+}
+
+#[test]
+fn shapes_agree_with_the_meta_schemas() {
+    let arguments = json!([
+        null, true, -1, 0, 2, 1.5, "string", [], ["null"], ["null", "null"], [{}], [1], {},
+        {"a": {}}, {"a": ["b"]}, {"a": []}, {"a": 1}, {"a": true}, {"type": 1}
+    ]);
+    let mut wrong = Vec::new();
+    for draft in ["draft-04", "draft-06", "draft-07", "draft/2019-09", "draft/2020-12"] {
+        let scheme = if draft.contains('/') { "https" } else { "http" };
+        for name in KEYWORDS.iter().map(|keyword| keyword.name).filter(|&name| name != "$schema") {
+            for argument in arguments.as_array().unwrap() {
+                let schema: Value = json!({"$schema": format!("{scheme}://json-schema.org/{draft}/schema"), name: argument});
+                let refused =
+                    compile(&schema.to_string()).is_err_and(|e| e.code() == "invalid-schema");
+                // Draft 4's meta-schema leaves out `$ref`, which its text requires to be a string.
+                let broken =
+                    !jsonschema::meta::is_valid(&schema) || name == "$ref" && !argument.is_string();
+                wrong.extend((refused != broken).then(|| schema.to_string()));
+            }
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
