@@ -1,2 +1,111 @@
-//! x
-fn main(){}
+//! Measures whether sgc is right and how fast it is beside its peers. See `docs/performance.md`.
+
+mod conformance;
+mod corpus;
+mod json;
+mod speed;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use conformance::{Run, cases, check, judge, maskbench, suite};
+use corpus::{Data, Selection};
+use sgc_bench_harness::Engine;
+use std::path::PathBuf;
+
+/// Conformance of sgc, and its speed beside its peers
+#[derive(Parser)]
+enum Command {
+    /// Judge the instances of MaskBench, and group the failures by cause
+    Maskbench {
+        #[command(flatten)]
+        run: Run,
+        #[command(flatten)]
+        selection: Selection,
+        /// Also draw this many outputs from each schema and validate them
+        #[arg(long, default_value_t = 0)]
+        samples: usize,
+    },
+    /// Run the official JSON Schema test suite
+    Suite {
+        #[command(flatten)]
+        run: Run,
+        #[command(flatten)]
+        data: Data,
+    },
+    /// Run the cases modelled on reports against other engines
+    Reported {
+        #[command(flatten)]
+        run: Run,
+        #[command(flatten)]
+        data: Data,
+    },
+    /// Run large and extreme sources, each in a process of its own, with time and memory
+    Stress {
+        #[command(flatten)]
+        run: Run,
+        /// The folder that holds cases.jsonl and the sources
+        folder: PathBuf,
+        /// Only the cases whose id contains one of these
+        #[arg(long)]
+        id: Vec<String>,
+    },
+    /// Run a sample of maskbench, suite and reported; fail if a count is worse than recorded
+    Check {
+        #[command(flatten)]
+        run: Run,
+        #[command(flatten)]
+        data: Data,
+        /// The recorded counts
+        #[arg(long, default_value = "bench/counts.json")]
+        record: PathBuf,
+        /// Record the counts instead
+        #[arg(long)]
+        update: bool,
+    },
+    /// Time the engines on MaskBench
+    Speed(speed::schemas::Args),
+    /// Print the tables of a `speed --log` file, finished or not
+    Report {
+        log: PathBuf,
+        /// Also draw the figures in this SVG file
+        #[arg(long)]
+        plot: Option<PathBuf>,
+    },
+    /// Time the engines on Lark grammars
+    Grammars(speed::grammars::Args),
+    /// Time sgc's step against output length, depth and threads, and count its allocations
+    Scaling {
+        /// A tokenizer's file or folder
+        #[arg(short, long)]
+        tokenizer: PathBuf,
+    },
+    #[command(hide = true)]
+    JudgeWorker,
+    #[command(hide = true)]
+    SpeedWorker,
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Maskbench { run, selection, samples } => {
+            maskbench::run(&run, &selection, samples)?;
+        }
+        Command::Suite { run, data } => _ = suite::run(&run, &data)?,
+        Command::Reported { run, data } => {
+            let tally = cases::run(&run, &data.folder.join("reported-cases.jsonl"))?;
+            ensure!(tally["wrong"] == 0, "some cases are wrong");
+        }
+        Command::Stress { run, folder, id } => {
+            let tally = cases::stress(&run, &folder.join("cases.jsonl"), &id)?;
+            ensure!(tally["wrong"] == 0, "{} cases are wrong", tally["wrong"]);
+        }
+        Command::Check { run, data, record, update } => check::run(&run, &data, &record, update)?,
+        Command::Speed(args) => speed::schemas::run(&args)?,
+        Command::Report { log, plot } => speed::report::from_log(&log, plot.as_deref())?,
+        Command::Grammars(args) => speed::grammars::run(&args)?,
+        Command::Scaling { tokenizer } => speed::scaling::run(&tokenizer)?,
+        Command::JudgeWorker => judge::serve(),
+        Command::SpeedWorker => speed::Sgc::serve(),
+    }
+    Ok(())
+}
