@@ -1,7 +1,11 @@
 //! The front ends: each turns one source language into the [grammar form](crate::grammar).
 
+mod embedded;
+pub(crate) mod request;
 mod rules;
 pub(crate) mod schema;
+mod simple;
+pub(crate) mod tags;
 
 use crate::grammar::{Expr, Grammar};
 use crate::regular::Budget;
@@ -52,22 +56,27 @@ pub(crate) fn read<'a>(
         files: Vec::new(),
         json: None,
     };
-    let mut start = translate(&mut cx)?;
+    let mut start = translate_as(&mut cx, source.format(), source.text())?;
     if options.leading_space {
         let space = cx.grammar.text(" ");
         let space = cx.grammar.optional(space);
         start = cx.grammar.seq([space, start]);
     }
+    if let Some(closing) = &options.reasoning_end {
+        let reasoning = tags::reasoning(&mut cx, closing)?;
+        start = cx.grammar.seq([reasoning, start]);
+    }
     cx.grammar.start = start;
     Ok(cx)
 }
 
-fn translate(cx: &mut Context<'_>) -> Result<Expr, Diagnostic> {
-    let text = cx.source.text();
-    match cx.source.format() {
-        Format::JsonSchema => schema::translate(cx, text),
-        Format::Json if text.trim() == "object" => Ok(schema::any_object(cx)),
-        Format::Json => Ok(schema::any_value(cx)),
+fn translate_as(cx: &mut Context<'_>, format: Format, text: &str) -> Result<Expr, Diagnostic> {
+    match format {
+        Format::JsonSchema => request::translate(cx, text),
+        Format::StructuralTag => request::structural_tag(cx, text),
+        Format::Regex => simple::regex(cx, text),
+        Format::Choice => simple::choice(cx, text),
+        Format::Json => simple::json(cx, text),
         Format::Gbnf => ebnf::translate(cx, text, Some(Dialect::Gbnf)),
         Format::Ebnf => ebnf::translate(cx, text, None),
         Format::EbnfW3c => ebnf::translate(cx, text, Some(Dialect::W3c)),

@@ -137,6 +137,11 @@ impl Grammar {
         (0..).map(RuleId).zip(&self.rules)
     }
 
+    /// The span of every rule, in the order declared.
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Option<Range<usize>>> {
+        self.rules.iter_mut().map(|rule| &mut rule.span)
+    }
+
     /// Calls `visit` on each operand of `expr`. A rule's operand is its body.
     pub fn for_each_operand(&self, expr: Expr, mut visit: impl FnMut(Expr)) {
         match self.node(expr) {

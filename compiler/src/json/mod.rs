@@ -5,11 +5,13 @@
 
 mod decimal;
 mod parse;
+mod yaml;
 
 use crate::Diagnostic;
 pub(crate) use decimal::Decimal;
 use std::fmt::{self, Write};
 use std::ops::Range;
+pub(crate) use yaml::parse_any;
 
 /// What a value is, apart from its children.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,7 +1,8 @@
 //! Tells a source's name and format from its file name and content.
 
 use super::{Format, format_names};
-use crate::json::Document;
+use crate::frontend::tags::is_tag;
+use crate::json::parse_any;
 use crate::{Diagnostic, Limits};
 
 /// The grammar's name, and the extension in lower case.
@@ -35,15 +36,13 @@ pub(super) fn format(extension: &str, text: &str) -> Result<Format, Diagnostic> 
 
 /// The format of a text that is JSON or YAML.
 fn data_format(text: &str) -> Option<Format> {
-    let document = Document::parse(text, Limits::default().nesting).ok()?;
+    let document = parse_any(text, Limits::default().nesting).ok()?;
     let root = document.root();
     if root.is_array() && root.children().all(|item| !item.is_object()) {
         return Some(Format::Choice);
     }
-    let is_tag = root.get("type").and_then(|kind| kind.as_str()) == Some("structural_tag")
-        || (root.get("structures").is_some() && root.get("triggers").is_some());
     let is_schema = root.is_object() || root.is_array() || root.as_bool().is_some();
-    if is_tag { Some(Format::StructuralTag) } else { is_schema.then_some(Format::JsonSchema) }
+    if is_tag(root) { Some(Format::StructuralTag) } else { is_schema.then_some(Format::JsonSchema) }
 }
 
 /// The format that a line shows, if it shows one.

@@ -13,7 +13,7 @@ mod syntax;
 mod tokens;
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use crate::Diagnostic;
 

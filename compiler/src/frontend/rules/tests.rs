@@ -5,7 +5,7 @@ use crate::{Diagnostic, Format, Interrupt, Options, Source};
 use sgc_runtime::{Token, Vocabulary};
 
 #[track_caller]
-pub(super) fn check(format: Format, source: &str, accept: &[&str], reject: &[&str]) {
+pub(crate) fn check(format: Format, source: &str, accept: &[&str], reject: &[&str]) {
     let source = Source::new("test", format, source);
     let mut reference = Reference::new(&source, &Options::default(), None).unwrap();
     accept.iter().for_each(|text| assert!(reference.accepts(text), "{text:?} is refused"));
@@ -19,7 +19,7 @@ fn warnings(format: Format, source: &str) -> Result<Vec<Diagnostic>, Diagnostic>
 
 /// Checks an error's code, the text that it points at, and words of its message or fix.
 #[track_caller]
-pub(super) fn fails(format: Format, source: &str, code: &str, place: &str, words: &str) {
+pub(crate) fn fails(format: Format, source: &str, code: &str, place: &str, words: &str) {
     let error = warnings(format, source).unwrap_err();
     assert_eq!((error.code(), &source[error.span().unwrap()]), (code, place), "{error}");
     assert!(error.to_string().contains(words), "{error}");
@@ -27,7 +27,7 @@ pub(super) fn fails(format: Format, source: &str, code: &str, place: &str, words
 
 /// Checks the code of each warning and the text that it points at.
 #[track_caller]
-pub(super) fn warns(format: Format, source: &str, expected: &[(&str, &str)]) {
+pub(crate) fn warns(format: Format, source: &str, expected: &[(&str, &str)]) {
     let warnings = warnings(format, source).unwrap();
     let found: Vec<_> = warnings.iter().map(|w| (w.code(), &source[w.span().unwrap()])).collect();
     assert_eq!(found, expected);

@@ -288,7 +288,7 @@ impl<'d> Resources<'d> {
         let bytes = resolver(&path)
             .map_err(|error| self.unresolved(reference, &format!("cannot read {path}: {error}")))?;
         let text = crate::source::decode(&bytes).map_err(|error| error.in_file(&path))?;
-        let document = Document::parse(&text, self.nesting).map_err(|e| e.in_file(&path))?;
+        let document = crate::json::parse_any(&text, self.nesting).map_err(|e| e.in_file(&path))?;
         let (document, rest) = self.shelf.0.get_or_init(|| (document, Box::default()));
         self.shelf = rest;
         self.texts.push((path.clone(), text));
