@@ -81,9 +81,6 @@ fn translate_as(cx: &mut Context<'_>, format: Format, text: &str) -> Result<Expr
         Format::Ebnf => ebnf::translate(cx, text, None),
         Format::EbnfW3c => ebnf::translate(cx, text, Some(Dialect::W3c)),
         Format::EbnfIso => ebnf::translate(cx, text, Some(Dialect::Iso)),
-        format => {
-            let message = format!("{} sources are not supported", format.name());
-            Err(Diagnostic::new("unsupported-format", message))
-        }
+        Format::Lark => rules::lark::translate(cx, text),
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Budget<'a> {
     }
 
     /// Fails if an operation that has made `states` states in `steps` steps has to stop.
-    fn check(self, states: usize, steps: usize) -> Result<()> {
+    pub fn check(self, states: usize, steps: usize) -> Result<()> {
         if states > self.states || steps / Self::STEPS_PER_STATE > self.states {
             let limit = self.states;
             let message = format!("the automaton is too large for the limit of {limit} states");

@@ -6,7 +6,7 @@
 use super::Span;
 use super::build::build;
 pub(crate) use super::notation::Dialect;
-use super::notation::{Reading, read, starts_like_iso};
+use super::notation::{Reading, Signs, read, starts_like_iso};
 use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::grammar::Expr;
@@ -110,7 +110,9 @@ fn warn_of_backslash(mut reading: Reading) -> Reading {
 
 /// `[sign]` is a class of four letters, unless the source defines `sign` and uses it nowhere else.
 fn warn_of_brackets(cx: &Context<'_>, text: &str, mut classes: Reading) -> Reading {
-    let Some(span) = classes.signs.class.clone() else { return classes };
+    let Signs { class: Some(span), code_point: None, .. } = classes.signs.clone() else {
+        return classes;
+    };
     let Ok(mut optionals) = read(cx, text, Dialect::Iso) else { return classes };
     let unused =
         |reading: &Reading| start(reading).ok().map(|s| reading.rules.unreached(&[s]).len());

@@ -51,7 +51,7 @@ fn character(text: &str, value: u32, span: Span) -> Result<char, Diagnostic> {
     char::from_u32(value).ok_or_else(|| not_a_character(text, span))
 }
 
-fn not_a_character(text: &str, span: Span) -> Diagnostic {
+pub(super) fn not_a_character(text: &str, span: Span) -> Diagnostic {
     let message = format!("`{}` is not a Unicode character", &text[span.clone()]);
     Diagnostic::new("invalid-escape", message).at(span)
 }

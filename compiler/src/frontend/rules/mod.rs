@@ -6,6 +6,7 @@
 
 mod build;
 pub(crate) mod ebnf;
+pub(crate) mod lark;
 mod literal;
 mod names;
 mod notation;
@@ -21,6 +22,16 @@ type Span = std::ops::Range<usize>;
 
 fn syntax_error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new("syntax", message).at(span)
+}
+
+/// The error for the character at the offset `at`.
+fn unexpected(text: &str, at: usize) -> Diagnostic {
+    let found = text[at..].chars().next().unwrap_or_default();
+    let message = format!("unexpected `{}`", found.escape_debug());
+    syntax_error(at..at + found.len_utf8(), message).with_help(match found {
+        '“' | '”' | '‘' | '’' => "use straight quotes",
+        _ => "put it in quotes to match it as text",
+    })
 }
 
 fn unsupported(span: Span, what: &str) -> Diagnostic {

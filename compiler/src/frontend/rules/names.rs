@@ -6,6 +6,8 @@
 use super::Span;
 use super::syntax::{Kind, Syntax, TermId};
 use crate::Diagnostic;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 /// A syntax tree in which every name has exactly one definition.
@@ -44,6 +46,18 @@ impl Resolved {
     /// The definitions that the body of `definition` names.
     pub fn callees(&self, definition: usize) -> impl Iterator<Item = usize> {
         self.targets[self.syntax.definitions[definition].terms.clone()].iter().flatten().copied()
+    }
+
+    /// The definitions in groups that lead to each other, each after the groups that it names.
+    pub fn components(&self) -> Vec<Vec<usize>> {
+        let mut graph = DiGraph::<(), (), usize>::default();
+        self.syntax.definitions.iter().for_each(|_| _ = graph.add_node(()));
+        for caller in 0..self.syntax.definitions.len() {
+            graph.extend_with_edges(self.callees(caller).map(|callee| (caller, callee)));
+        }
+        let indices =
+            |nodes: Vec<NodeIndex<usize>>| nodes.into_iter().map(NodeIndex::index).collect();
+        kosaraju_scc(&graph).into_iter().map(indices).collect()
     }
 
     /// The definition called `name`, or an error that says why one is needed.
@@ -94,7 +108,7 @@ impl Resolved {
 
     /// Fails if some rule has no finite match.
     pub fn check_endings(&self) -> Result<(), Diagnostic> {
-        let (ends, definitions) = (self.endings(), &self.syntax.definitions);
+        let (ends, definitions) = (self.matchable(|_| None), &self.syntax.definitions);
         let Some(mut term) = definitions.iter().map(|d| d.body()).find(|&body| !ends[body]) else {
             return Ok(());
         };
@@ -121,16 +135,17 @@ impl Resolved {
         self.syntax.terms[term].kind.parts().iter().copied().chain(body)
     }
 
-    /// Which terms have a finite match.
-    fn endings(&self) -> Vec<bool> {
+    /// Which terms have a finite match, where `given` says so outright for some of them.
+    pub fn matchable(&self, given: impl Fn(TermId) -> Option<bool>) -> Vec<bool> {
         let terms = &self.syntax.terms;
         let mut users = vec![Vec::new(); terms.len()];
         let mut missing = Vec::with_capacity(terms.len());
         for (id, term) in terms.iter().enumerate() {
             self.operands(id).for_each(|operand| users[operand].push(id));
-            missing.push(match term.kind {
-                Kind::Alt(_) => 1,
-                Kind::Repeat(_, 0, _) => 0,
+            missing.push(match (given(id), &term.kind) {
+                (Some(true), _) | (None, Kind::Repeat(_, 0, _)) => 0,
+                (Some(false), _) => usize::MAX,
+                (None, Kind::Alt(_)) => 1,
                 _ => self.operands(id).count(),
             });
         }

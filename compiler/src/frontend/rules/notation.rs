@@ -7,7 +7,7 @@ use super::literal::{self, Escapes};
 use super::names::Resolved;
 use super::syntax::{Body, Bracket, Kind, Piece, Syntax};
 use super::tokens::TokenRef;
-use super::{Span, span_of, syntax_error, unsupported};
+use super::{Span, span_of, syntax_error, unexpected, unsupported};
 use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::grammar::RangeSet;
@@ -28,7 +28,7 @@ pub(crate) enum Dialect {
 }
 
 /// The first place of each kind that another dialect would read differently.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Signs {
     /// `#xN`, which in GBNF starts a comment or lists characters.
     pub code_point: Option<Span>,
@@ -139,12 +139,7 @@ impl<'a> Reader<'a> {
         let piece = match (pair.as_rule(), written) {
             (Rule::comma, _) => return Ok(Vec::new()),
             (Rule::words, _) if !written.starts_with('<') => return Ok(self.names(span)),
-            (Rule::iso_or, _) | (Rule::operator, "|") => Piece::Or,
-            (Rule::operator, "(") => Piece::Open(Bracket::Group),
-            (Rule::operator, ")") => Piece::Close(Bracket::Group),
-            (Rule::operator, "*") => Piece::Postfix(0, None),
-            (Rule::operator, "+") => Piece::Postfix(1, None),
-            (Rule::operator, _) => Piece::Postfix(0, Some(1)),
+            (Rule::iso_or, _) => Piece::Or,
             (Rule::open_optional, _) => Piece::Open(Bracket::Optional),
             (Rule::close_optional, _) => Piece::Close(Bracket::Optional),
             (Rule::open_repeated, _) => Piece::Open(Bracket::Repeated),
@@ -155,7 +150,10 @@ impl<'a> Reader<'a> {
                 let (min, max) = literal::bounds(self.text, &span)?;
                 Piece::Postfix(min, max)
             }
-            _ => Piece::Atom(self.atom(pair)?),
+            _ => match Piece::of_sign(written).filter(|_| pair.as_rule() == Rule::operator) {
+                Some(piece) => piece,
+                None => Piece::Atom(self.atom(pair)?),
+            },
         };
         Ok(vec![(piece, span)])
     }
@@ -273,11 +271,7 @@ impl<'a> Reader<'a> {
             (Rule::unclosed, '[') => syntax_error(here, "this character class is never closed"),
             (Rule::unclosed, _) => syntax_error(here, "this literal is never closed"),
             (_, '{') => syntax_error(here, "expected a count: `{3}`, `{3,}` or `{3,5}`"),
-            (_, '“' | '”' | '‘' | '’') => {
-                syntax_error(here, format!("unexpected `{first}`")).with_help("use straight quotes")
-            }
-            _ => syntax_error(here, format!("unexpected `{}`", first.escape_debug()))
-                .with_help("put it in quotes to match it as text"),
+            _ => unexpected(self.text, span.start),
         }
     }
 

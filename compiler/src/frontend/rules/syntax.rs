@@ -4,7 +4,7 @@
 //! every pass over the tree is a loop.
 
 use super::tokens::TokenRef;
-use super::{Span, syntax_error};
+use super::{Span, syntax_error, unexpected};
 use crate::Diagnostic;
 use crate::grammar::RangeSet;
 use std::mem::take;
@@ -24,6 +24,12 @@ pub(super) enum Kind {
     Repeat(TermId, u64, Option<u64>),
     /// `A - B`
     Except(TermId, TermId),
+    /// A regular expression in Python's syntax, and its flags.
+    Pattern(String, String),
+    /// The JSON Schema that starts at this offset.
+    Schema(usize),
+    /// A template and its arguments.
+    Call(String, Vec<TermId>),
 }
 
 impl Kind {
@@ -65,6 +71,12 @@ pub(super) struct Syntax {
 }
 
 impl Syntax {
+    /// The bytes of a whole definition.
+    pub fn extent(&self, definition: usize) -> Span {
+        let definition = &self.definitions[definition];
+        definition.span.start..self.terms[definition.body()].span.end.max(definition.span.end)
+    }
+
     pub fn push(&mut self, kind: Kind, span: Span) -> TermId {
         self.terms.push(Term { kind, span });
         self.terms.len() - 1
@@ -86,6 +98,8 @@ pub(super) enum Bracket {
     Group,
     Optional,
     Repeated,
+    /// `name{`, before the arguments of a template.
+    Arguments,
 }
 
 /// One piece of a rule's body.
@@ -94,11 +108,30 @@ pub(super) enum Piece {
     Open(Bracket),
     Close(Bracket),
     Or,
+    /// What separates the arguments of a template.
+    Comma,
     /// A repetition of what precedes it.
     Postfix(u64, Option<u64>),
     /// `3 *`, a repetition of what follows it.
     Times(u64),
     Minus,
+}
+
+impl Piece {
+    /// What a sign means in every language that has it.
+    pub fn of_sign(sign: &str) -> Option<Self> {
+        Some(match sign {
+            "|" => Self::Or,
+            "(" => Self::Open(Bracket::Group),
+            ")" => Self::Close(Bracket::Group),
+            "[" => Self::Open(Bracket::Optional),
+            "]" => Self::Close(Bracket::Optional),
+            "*" => Self::Postfix(0, None),
+            "+" => Self::Postfix(1, None),
+            "?" => Self::Postfix(0, Some(1)),
+            _ => return None,
+        })
+    }
 }
 
 /// A piece of a sequence, before prefix and infix operators are applied.
@@ -134,7 +167,13 @@ impl<'a> Body<'a> {
             Piece::Atom(kind) => Item::Term(syntax.push(kind, span)),
             Piece::Times(count) => Item::Times(count, span),
             Piece::Minus => Item::Minus(span),
-            Piece::Or => return self.end_branch(syntax, span.start),
+            Piece::Or | Piece::Comma => {
+                let in_call = self.outer.last().is_some_and(|open| open.0 == Bracket::Arguments);
+                if in_call != matches!(piece, Piece::Comma) {
+                    return Err(unexpected(self.text, span.start));
+                }
+                return self.end_branch(syntax, span.start);
+            }
             Piece::Open(bracket) => return self.open(bracket, span),
             Piece::Close(bracket) => Item::Term(self.close(syntax, bracket, span)?),
             Piece::Postfix(min, Some(max)) if max < min => {
@@ -160,7 +199,8 @@ impl<'a> Body<'a> {
             let message = format!("this `{}` is never closed", &self.text[span.clone()]);
             return Err(syntax_error(span, message));
         }
-        self.end_level(syntax, end)
+        self.end_branch(syntax, end)?;
+        Ok(join(syntax, Kind::Alt, self.level.branches, end))
     }
 
     fn open(&mut self, bracket: Bracket, span: Span) -> Result<(), Diagnostic> {
@@ -187,19 +227,19 @@ impl<'a> Body<'a> {
             let message = format!("`{written}` cannot close `{}`", &self.text[opening]);
             return Err(syntax_error(span, message));
         }
-        let inner = self.end_level(syntax, span.start)?;
-        self.level = level;
+        self.end_branch(syntax, span.start)?;
+        let branches = std::mem::replace(&mut self.level, level).branches;
+        let mut inner = |branches| join(syntax, Kind::Alt, branches, span.start);
         let kind = match bracket {
-            Bracket::Group => Kind::Seq(vec![inner]),
-            Bracket::Optional => Kind::Repeat(inner, 0, Some(1)),
-            Bracket::Repeated => Kind::Repeat(inner, 0, None),
+            Bracket::Group => Kind::Seq(vec![inner(branches)]),
+            Bracket::Optional => Kind::Repeat(inner(branches), 0, Some(1)),
+            Bracket::Repeated => Kind::Repeat(inner(branches), 0, None),
+            Bracket::Arguments => {
+                let name = self.text[opening.clone()].trim_end_matches(['{', ' ', '\t']);
+                Kind::Call(name.to_owned(), branches)
+            }
         };
         Ok(syntax.push(kind, opening.start..span.end))
-    }
-
-    fn end_level(&mut self, syntax: &mut Syntax, end: usize) -> Result<TermId, Diagnostic> {
-        self.end_branch(syntax, end)?;
-        Ok(join(syntax, Kind::Alt, take(&mut self.level.branches), end))
     }
 
     fn end_branch(&mut self, syntax: &mut Syntax, end: usize) -> Result<(), Diagnostic> {

@@ -199,3 +199,15 @@ fn a_source_with_two_readings_says_so() {
     warns(Format::Ebnf, r#"a = "\n";"#, &[("ambiguous-dialect", r#""\n""#)]);
     warns(Format::Ebnf, r#"root ::= "\n" [a-z]"#, &[]);
 }
+
+#[test]
+fn differences() {
+    let comment =
+        "Comment ::= '<!--' (Char* - (Char* '--' Char*)) '-->'\nChar ::= [#x20-#x7E] - '!'";
+    check(Format::Ebnf, comment, &["<!--a-b-->"], &["<!--a--b-->", "<!--!-->"]);
+    warns(Format::Ebnf, comment, &[]);
+    check(Format::Ebnf, "name = {'a' | 'b'} - key, '.'; key = 'ab';", &["ba.", "."], &["ab."]);
+    fails(Format::Ebnf, "a ::= ('x' a?) - 'x'", "not-regular", "('x' a?) - 'x'", "recursive");
+    fails(Format::Ebnf, "a ::= b - 'x'\nb ::= '(' b? ')'", "not-regular", "b - 'x'", "recursive");
+    fails(Format::Ebnf, "a ::= 'x' - [a-z]", "empty-difference", "'x' - [a-z]", "nothing");
+}

@@ -7,6 +7,7 @@
 mod build;
 mod class;
 mod parse;
+mod reach;
 
 use super::nfa::Nfa;
 use super::subsets::Choice;
