@@ -9,6 +9,7 @@
 //! futures, each is stored once, and a step is worked out once. That alone makes it fast enough to
 //! try every token of a real vocabulary.
 
+pub mod library;
 mod machine;
 
 use crate::grammar::Grammar;
@@ -143,6 +144,32 @@ impl Reference {
             mask[token as usize / 32] |= u32::from(allowed) << (token % 32);
         }
         mask
+    }
+
+    /// Compares the masks of a compiled grammar with the naive ones along `tokens`, as far as those
+    /// are allowed. Gives how many were compared, or the first difference.
+    pub fn compare_masks(
+        &mut self,
+        grammar: &sgc_runtime::Grammar,
+        tokens: &[u32],
+    ) -> Result<usize, String> {
+        let (mut matcher, mut prefix) = (grammar.matcher(), self.start().ok_or("no text matches")?);
+        for (step, token) in tokens.iter().map(Some).chain([None]).enumerate() {
+            let expected = self.mask(prefix);
+            let mut found = vec![0; expected.len()];
+            matcher.fill_bitmask(&mut found).map_err(|error| error.to_string())?;
+            if let Some(word) = (0..found.len()).find(|&word| found[word] != expected[word]) {
+                let token = word as u32 * 32 + (found[word] ^ expected[word]).trailing_zeros();
+                return Err(format!("after {step} tokens, the masks differ at token {token}"));
+            }
+            let Some(&token) = token else { break };
+            match (self.after_token(prefix, token), matcher.accept_token(token)) {
+                (Some(next), Ok(())) => prefix = next,
+                (None, Err(_)) => return Ok(step + 1),
+                _ => return Err(format!("after {step} tokens, only one side takes token {token}")),
+            }
+        }
+        Ok(tokens.len() + 1)
     }
 
     /// The items of a set, as a later set would hold them.
