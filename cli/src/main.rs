@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod compile;
 mod completions;
+mod diff;
 mod error;
 mod files;
 mod input;
@@ -38,6 +39,8 @@ enum Command {
     Sample(sample::Args),
     /// Show an artifact's contents, or its grammars as text or diagrams
     Inspect(inspect::Args),
+    /// Say what changed between two grammars, with outputs that only one allows
+    Diff(diff::Args),
     /// Look after the compile cache
     Cache(cache::Args),
     /// Print a completion script for a shell
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args, out),
         Command::Sample(args) => sample::run(args, out),
         Command::Inspect(args) => inspect::run(args, out),
+        Command::Diff(args) => diff::run(args, out),
         Command::Cache(args) => cache::run(args, out),
         Command::Completions(args) => completions::run(args, out),
     };

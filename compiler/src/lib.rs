@@ -4,6 +4,7 @@ mod build_script;
 mod cache;
 mod compiler;
 mod diagnostic;
+pub mod diff;
 mod frontend;
 mod grammar;
 mod json;
