@@ -5,9 +5,9 @@
 //! likeliest valid text. An allowed end token is always followed up, and takes no beam's place. The
 //! search ends when no live beam can still reach the best `n`.
 
-use crate::decoder::advance;
 use crate::job::Job;
 use crate::output::timed;
+use crate::run::advance;
 use crate::sampler::{self, Distribution};
 use crate::sequence::Sequence;
 use crate::{Completion, Model, Result, Stats};
@@ -37,7 +37,7 @@ pub(crate) fn search<M: Model>(
         let mut distributions = Vec::new();
         let mut children = Vec::new();
         for (row, beam) in live.iter_mut().enumerate() {
-            let distribution = Distribution::read(&logits, row)?;
+            let distribution = Distribution::read(&logits.get(row)?)?;
             let mask = masks.row_mut(row);
             for token in next_tokens(job, &mut beam.sequence, &distribution, mask, width, stats)? {
                 children.push((beam.logprob + distribution.logprob(token), row, token));
@@ -56,7 +56,7 @@ pub(crate) fn search<M: Model>(
                 sequence.logprobs.push(distributions[row].report(token, alternatives));
             }
             timed(&mut stats.mask_time, || sequence.push(job, token))?;
-            if sequence.finish.is_none() {
+            if sequence.is_live() {
                 live.push(Beam { sequence, logprob });
                 continue;
             }

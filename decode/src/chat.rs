@@ -2,7 +2,6 @@
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, ErrorKind, Value, context};
-use sgc_runtime::Grammar;
 use sgc_tokenizer::Tokenizer;
 
 use crate::{Error, Result};
@@ -13,6 +12,7 @@ pub struct Chat {
     system: Vec<String>,
     /// Roles and contents.
     turns: Vec<(String, String)>,
+    format: Option<String>,
     thinking: Option<bool>,
 }
 
@@ -41,6 +41,13 @@ impl Chat {
         self
     }
 
+    /// Says what form the answer takes, usually by [`format_instruction`](crate::format_instruction).
+    /// It follows the last turn, where a model heeds it best.
+    pub fn format(mut self, instruction: impl Into<String>) -> Self {
+        self.format = Some(instruction.into()).filter(|instruction| !instruction.is_empty());
+        self
+    }
+
     /// Sets the template's `enable_thinking`, which Qwen 3 reads.
     pub fn thinking(mut self, enable: bool) -> Self {
         self.thinking = Some(enable);
@@ -56,7 +63,7 @@ impl Chat {
         })
     }
 
-    /// The prompt's text. Without a template it is the messages, with a blank line between them.
+    /// The prompt's text. Without a template it is [`plain`](Self::plain).
     /// Where a template refuses or drops a system prompt, that leads the first turn instead.
     pub fn render(&self, tokenizer: &Tokenizer) -> Result<String> {
         let Some(template) = tokenizer.chat_template() else { return Ok(self.plain()) };
@@ -67,9 +74,10 @@ impl Chat {
         self.render_with(template, &tokens).map_err(|error| Error::Template(error.to_string()))
     }
 
-    /// The messages alone, with a blank line between them: a prompt for a base model.
+    /// A prompt for a base model: the format, then the messages, with blank lines between them.
     pub fn plain(&self) -> String {
-        let contents = self.system.iter().chain(self.turns.iter().map(|(_, content)| content));
+        let turns = self.turns.iter().map(|(_, content)| content);
+        let contents = self.format.iter().chain(&self.system).chain(turns);
         contents.map(String::as_str).collect::<Vec<_>>().join("\n\n")
     }
 
@@ -96,6 +104,13 @@ impl Chat {
         };
 
         let mut turns = self.turns.clone();
+        match (&self.format, turns.last_mut()) {
+            (Some(format), Some((role, last))) if role == "user" => {
+                *last += &format!("\n\n{format}")
+            }
+            (Some(format), _) => turns.push(("user".into(), format.clone())),
+            (None, _) => {}
+        }
         if !self.system.is_empty() {
             let system = self.system.join("\n\n");
             match render(&[&[("system".into(), system.clone())], &turns[..]].concat()) {
@@ -106,26 +121,6 @@ impl Chat {
         }
         render(&turns)
     }
-}
-
-/// A paragraph for the system prompt that shows the model a grammar's source, with its
-/// descriptions. A mask holds the model to a format, but does not tell it what the parts mean.
-pub fn format_instruction(grammar: &Grammar) -> Result<String> {
-    let info = grammar.info()?;
-    // Indentation costs tokens and tells the model nothing.
-    let json = serde_json::from_str::<serde_json::Value>(&info.source).map(|json| json.to_string());
-    let source = json.as_deref().unwrap_or(info.source.trim());
-    let lead = match info.format.as_str() {
-        "json" if source == "object" => return Ok("Answer with a JSON object only.".into()),
-        "json" => return Ok("Answer with JSON only.".into()),
-        _ if source.is_empty() => return Ok(String::new()),
-        "json-schema" => "Answer with JSON only. It must be an instance of this JSON Schema",
-        "regex" => "Your whole answer must match this regular expression",
-        "choice" => "Answer with exactly one of these strings, without the quotes",
-        "structural-tag" => "Any tagged part of your answer must follow this description",
-        _ => "Your whole answer must follow this grammar",
-    };
-    Ok(format!("{lead}:\n{source}"))
 }
 
 #[cfg(test)]
@@ -153,12 +148,13 @@ mod tests {
     }
 
     #[test]
-    fn a_system_prompt_is_never_lost() {
+    fn a_system_prompt_and_a_format_are_never_lost() {
         let refuses = "{% for m in messages %}{% if m.role != 'user' %}\
             {{ raise_exception('users only') }}{% endif %}({{ m.content }}){% endfor %}";
         let drops = "{% for m in messages if m.role == 'user' %}({{ m.content }}){% endfor %}";
         for template in [refuses, drops] {
-            assert_eq!(render(Chat::new().system("A.").user("B."), template), "(A.\n\nB.)");
+            let chat = Chat::new().format("C.").system("A.").user("B.");
+            assert_eq!(render(chat, template), "(A.\n\nB.\n\nC.)");
         }
         assert!(render(Chat::new().message("tool", "A."), refuses).contains("users only"));
     }

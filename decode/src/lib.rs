@@ -30,20 +30,23 @@ mod decoder;
 mod error;
 mod fast_forward;
 mod guide;
+mod instruction;
 mod job;
 mod mask;
 mod model;
 mod output;
 mod params;
+mod run;
 mod sampler;
 mod sequence;
 mod transformer;
 
 pub use candle_core as candle;
 
-pub use chat::{Chat, format_instruction};
-pub use decoder::Decoder;
+pub use chat::Chat;
+pub use decoder::{Decoder, Request};
 pub use error::Error;
+pub use instruction::format_instruction;
 pub use mask::{Bitmask, mask_logits};
 pub use model::{Input, Model};
 pub use output::{Completion, FinishReason, Generation, Logprobs, Stats};

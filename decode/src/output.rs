@@ -83,7 +83,8 @@ pub struct Logprobs {
 
 /// Counts and times of one request, or a sum of them.
 ///
-/// A GPU works while the host goes on, so there the mask's times are the host's share alone.
+/// Requests that share a pass each count it, and split its time. A GPU works while the host goes
+/// on, so there the mask's times are the host's share alone.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {

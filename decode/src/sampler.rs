@@ -19,8 +19,8 @@ pub(crate) type Scored = (u32, f64);
 
 /// Copies one row of logits to the host. Infinities become the largest finite values, so a row of
 /// nothing but `-inf` is a uniform distribution.
-pub(crate) fn read_row(logits: &Tensor, row: usize) -> Result<Vec<f32>> {
-    let mut values: Vec<f32> = logits.get(row)?.to_dtype(DType::F32)?.to_vec1()?;
+pub(crate) fn read_row(logits: &Tensor) -> Result<Vec<f32>> {
+    let mut values: Vec<f32> = logits.to_dtype(DType::F32)?.to_vec1()?;
     if let Some(token) = values.iter().position(|value| value.is_nan()) {
         return Err(Error::NanLogit(token as u32));
     }
@@ -141,8 +141,8 @@ pub(crate) struct Distribution {
 }
 
 impl Distribution {
-    pub(crate) fn read(logits: &Tensor, row: usize) -> Result<Self> {
-        let logits = read_row(logits, row)?;
+    pub(crate) fn read(logits: &Tensor) -> Result<Self> {
+        let logits = read_row(logits)?;
         let max = logits.iter().copied().fold(f32::MIN, f32::max);
         let sum: f64 = logits.iter().map(|logit| f64::from((logit - max).exp())).sum();
         Ok(Self { logits, max: max.into(), log_sum: sum.ln() })

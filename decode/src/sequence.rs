@@ -17,7 +17,8 @@ pub(crate) struct Sequence<Cache> {
     pub(crate) guide: Option<Guide>,
     pub(crate) tokens: Vec<u32>,
     pub(crate) logprobs: Vec<Logprobs>,
-    pub(crate) finish: Option<FinishReason>,
+    pub(crate) rng: fastrand::Rng,
+    finish: Option<FinishReason>,
     /// What an end token will finish as.
     ending: FinishReason,
     text: Vec<u8>,
@@ -45,12 +46,17 @@ impl<Cache> Sequence<Cache> {
             guide: job.guide.clone(),
             tokens: Vec::new(),
             logprobs: Vec::new(),
+            rng: fastrand::Rng::with_seed(0),
             finish: None,
             ending: FinishReason::Stop,
             text: Vec::new(),
             streamed: 0,
             thought,
         }
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        self.finish.is_none()
     }
 
     pub(crate) fn input(&mut self) -> Input<'_, Cache> {
@@ -181,7 +187,7 @@ impl<Cache> Sequence<Cache> {
     /// character nor what may become a stop string.
     pub(crate) fn take_settled_text(&mut self, job: &Job) -> String {
         let mut new = &self.text[self.streamed..];
-        if self.finish.is_none() {
+        if self.is_live() {
             let may_stop = |at: &usize| {
                 job.params.stop.iter().any(|stop| stop.as_bytes().starts_with(&new[*at..]))
             };

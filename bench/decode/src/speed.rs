@@ -62,7 +62,7 @@ pub fn run(args: &Args, model: &Transformer, tokenizer: &Tokenizer) -> Result<()
         let source = Source::new("order", Format::JsonSchema, schema());
         let grammar = compiler.compile(&source, &options)?.into_grammar();
         let prompt =
-            Chat::new().system(format_instruction(&grammar)?).user(PROMPT).encode(tokenizer)?;
+            Chat::new().user(PROMPT).format(format_instruction(&grammar)?).encode(tokenizer)?;
         let (known, last) = prompt.split_at(prompt.len() - 1);
         let mut decoder = Decoder::new(model, tokenizer);
         decoder.cache_prefix(known)?;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value, json};
 use sgc_compiler::{Compiler, Format, Options, Source};
 use sgc_decode::candle::{DType, Device, Tensor};
-use sgc_decode::{Completion, Decoder, RepetitionDetection, SamplingParams, mask_logits};
+use sgc_decode::{Completion, Decoder, RepetitionDetection, Request, SamplingParams, mask_logits};
 
 use crate::toy::*;
 
@@ -233,4 +233,41 @@ fn one_call_masks_each_row_with_its_own_grammar() {
     let kept = |row: &Vec<f32>| (0..WIDTH as u32).filter(|&t| row[t as usize] == 0.0).collect();
     let kept: Vec<Vec<u32>> = rows.iter().map(kept).collect();
     assert_eq!(kept, [vec![id("a")], (0..WIDTH as u32).collect(), vec![id("b"), id("c")]]);
+}
+
+#[test]
+fn requests_in_a_batch_give_what_they_give_alone() {
+    let toy = Toy::new(|output| {
+        let mut rng = rng_of(output, 0);
+        let poisoned = output.first() == Some(&id("!"));
+        (0..WIDTH).map(|_| if poisoned { f32::NAN } else { rng.f32() }).collect()
+    });
+    let grammars = ["[a-z]{9}", "[!] [ab]", "[0-9]{1,3}", "[x]"].map(gbnf);
+    let settings = [
+        greedy(|p| p.max_tokens = Some(12)),
+        greedy(|p| (p.temperature, p.n, p.seed, p.max_tokens) = (1.0, 3, Some(1), Some(5))),
+        greedy(|p| (p.beam_width, p.max_tokens) = (Some(2), Some(12))),
+        greedy(|p| (p.logprobs, p.presence_penalty, p.max_tokens) = (Some(1), 2.0, Some(12))),
+    ];
+    let grammars = grammars.iter().map(Some).chain([None]);
+    let cases: Vec<_> = grammars.flat_map(|g| settings.iter().map(move |p| (g, p))).collect();
+    let shown = |result: Result<sgc_decode::Generation, _>| {
+        format!("{:?}", result.map(|output| output.completions))
+    };
+    let alone: Vec<_> = cases.iter().map(|&(g, p)| shown(toy.run(g, p))).enumerate().collect();
+    for error in ["NanLogit", "BudgetTooSmall"] {
+        assert!(alone.iter().any(|(_, result)| result.contains(error)));
+    }
+    for batch_size in [1, 4, 100] {
+        let mut together = Vec::new();
+        let requests =
+            cases.iter().map(|&(grammar, params)| Request::new(&PROMPT, grammar, params));
+        let done =
+            Decoder::new(&toy, &TOKENIZER).generate_all(requests, batch_size, |i, result| {
+                together.push((i, shown(result)));
+                ControlFlow::Continue(())
+            });
+        done.unwrap();
+        assert_eq!(together, alone);
+    }
 }

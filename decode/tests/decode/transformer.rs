@@ -60,8 +60,13 @@ fn runs_of_any_length_give_the_logits_of_single_steps() {
     for name in MODELS {
         let model = load(name);
         let (mut in_runs, mut in_steps) = (model.new_cache(), model.new_cache());
-        // The long run makes the cache grow.
-        for length in [3, 1, 1, 5, 1, 2, 250, 1, 4] {
+        // The caches have to grow at 256 tokens: one within a run, the other at a step.
+        let start: Vec<u32> = (0..248).map(|_| rng.u32(..64)).collect();
+        model.forward(&start, &mut in_runs).unwrap();
+        for half in start.chunks(124) {
+            model.forward(half, &mut in_steps).unwrap();
+        }
+        for length in [3, 1, 1, 5, 1, 2] {
             let run: Vec<u32> = (0..length).map(|_| rng.u32(..64)).collect();
             let steps = run.iter().map(|&token| model.forward(&[token], &mut in_steps).unwrap());
             let expected = steps.reduce(|_, last| last).unwrap();
