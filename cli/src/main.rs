@@ -8,6 +8,8 @@ mod completions;
 mod diff;
 mod error;
 mod files;
+#[cfg(feature = "generate")]
+mod generate;
 mod input;
 mod inspect;
 mod options;
@@ -37,6 +39,9 @@ enum Command {
     Check(check::Args),
     /// Print random valid outputs, drawn through the real masks with no model
     Sample(sample::Args),
+    /// Run a model under a grammar
+    #[cfg(feature = "generate")]
+    Generate(Box<generate::Args>),
     /// Show an artifact's contents, or its grammars as text or diagrams
     Inspect(inspect::Args),
     /// Say what changed between two grammars, with outputs that only one allows
@@ -54,6 +59,8 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Sample(args) => sample::run(args, out),
+        #[cfg(feature = "generate")]
+        Command::Generate(args) => generate::run(*args, out),
         Command::Inspect(args) => inspect::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Cache(args) => cache::run(args, out),

@@ -2,4 +2,6 @@
 
 mod commands;
 mod diff;
+#[cfg(feature = "generate")]
+mod generate;
 mod sandbox;
