@@ -11,7 +11,6 @@ use crate::lexicon::trie::{NON_ASCII, Node, Trie};
 use crate::lower::Lowered;
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::automaton::{State, TOKEN_SYMBOLS};
-use sgc_runtime::internal::dfa::DEAD;
 use sgc_runtime::internal::machine::UNKNOWN_ROOM;
 use sgc_runtime::internal::stack::Frame;
 use std::ops::Range;
@@ -160,10 +159,9 @@ impl<'a> Walker<'a> {
         let mut visit = Visit { children: trie.nodes[node as usize].children(), state, memo: None };
         self.steps += visit.children.len() as u64;
         loop {
-            let dfa = &mut self.explorer.dfa;
-            let next = |child: u32| (child, dfa.next(visit.state, trie.bytes[child as usize]));
-            let Some((child, state)) = visit.children.by_ref().map(next).find(|to| to.1 != DEAD)
-            else {
+            let Range { start, end } = visit.children;
+            let bytes = &trie.bytes[start as usize..end as usize];
+            let Some((skipped, state)) = self.explorer.dfa.first_live(visit.state, bytes) else {
                 if let Some((node, before)) = visit.memo {
                     self.remember(node, visit.state, before);
                 }
@@ -173,6 +171,8 @@ impl<'a> Walker<'a> {
                 }
                 continue;
             };
+            let child = start + skipped as u32;
+            visit.children.start = child + 1;
             let node = &trie.nodes[child as usize];
             if !self.arrive(child, node, state) {
                 continue;

@@ -69,6 +69,20 @@ impl<'a> Dfa<'a> {
         }
     }
 
+    /// The first of `bytes` that `state` can take, and where it leads.
+    #[inline]
+    pub fn first_live(&mut self, state: u32, bytes: &[u8]) -> Option<(usize, u32)> {
+        let mut at = 0;
+        loop {
+            let moves = &self.moves[state as usize];
+            at += bytes[at..].iter().position(|&byte| moves[usize::from(byte)] != DEAD)?;
+            match self.next(state, bytes[at]) {
+                DEAD => at += 1,
+                next => return Some((at, next)),
+            }
+        }
+    }
+
     /// Works out a move, and remembers it if the symbol is a byte.
     #[inline(never)]
     pub fn on_symbol(&mut self, state: u32, symbol: u16) -> u32 {

@@ -119,7 +119,10 @@ impl Emitter<'_, '_, '_> {
             }
         }
         if let Some(free) = free {
-            edges.push((unusual_exit, spell(&unusual), free));
+            // Shared too, or each object would have these states and their masks to itself.
+            let rest = [spell(&unusual), self.syntax.canonical_tail];
+            let rest = g.seq(rest);
+            edges.push((unusual_exit, g.shared(rest), end));
             edges.push((free, self.syntax.canonical_tail, end));
         }
         let rest = g.graph(Graph { edges, accepting: vec![end] });
