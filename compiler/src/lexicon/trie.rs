@@ -16,7 +16,7 @@ pub const ROOTS: [u32; 2] = [0, 1];
 pub type Classes = u64;
 /// The class of the bytes of well-formed characters beyond ASCII.
 pub const NON_ASCII: Classes = 1 << 62;
-/// The class of any other bytes beyond ASCII.
+/// Marks a subtree that is never taken whole, such as one that starts inside a character.
 pub const IRREGULAR: Classes = 1 << 63;
 
 /// The class of a byte: each punctuation mark has its own, and letters and digits share a few.
@@ -39,6 +39,16 @@ pub const fn class_of(byte: u8) -> Classes {
     }
 }
 
+/// The ASCII bytes of each class, one bit each.
+pub const ASCII_OF_CLASS: [u128; 64] = {
+    let (mut sets, mut byte) = ([0; 64], 0);
+    while byte < 0x80 {
+        sets[class_of(byte).trailing_zeros() as usize] |= 1 << byte;
+        byte += 1;
+    }
+    sets
+};
+
 /// A prefix of some tokens.
 #[derive(Clone, Copy, Default)]
 pub struct Node {
@@ -53,6 +63,8 @@ pub struct Node {
     /// The characters that start in this prefix.
     pub chars: u32,
     pub child_count: u16,
+    /// The most characters that start after this prefix in one of its tokens, up to `u16::MAX`.
+    pub height: u16,
 }
 
 impl Node {
@@ -106,13 +118,16 @@ impl Trie {
 
         for index in (0..nodes.len()).rev() {
             let children = nodes[index].children().map(|child| child as usize);
-            let mut below = 0;
-            let mut irregular = false;
+            let (mut below, mut height, mut irregular) = (0, 0, false);
             for child in children {
                 below |= nodes[child].below | class_of(bytes[child]);
                 irregular |= is_continuation(bytes[child]);
+                let starts = u16::from(!is_continuation(bytes[child]));
+                height = nodes[child].height.saturating_add(starts).max(height);
             }
-            irregular |= nodes[index].start >= plain && below & NON_ASCII != 0;
+            irregular |=
+                height == u16::MAX || (nodes[index].start >= plain && below & NON_ASCII != 0);
+            nodes[index].height = height;
             nodes[index].below = (below & !IRREGULAR) | if irregular { IRREGULAR } else { 0 };
         }
         let others = all.filter(|&id| vocabulary.token_bytes(id).is_none());

@@ -19,6 +19,12 @@ pub(crate) struct Lowered {
     pub units: Vec<UnitFacts>,
 }
 
+impl Lowered {
+    pub fn unit(&self, state: u32) -> &UnitFacts {
+        &self.units[self.unit_of[state as usize] as usize]
+    }
+}
+
 /// How a unit is used.
 #[derive(Clone, Default)]
 pub(crate) struct UnitFacts {

@@ -18,7 +18,7 @@ mod symbols;
 use crate::grammar::Grammar;
 use crate::lexicon::Lexicon;
 use crate::{Diagnostic, Interrupt, Limits};
-pub(crate) use emit::{Lowered, UnitFacts};
+pub(crate) use emit::Lowered;
 pub(crate) use symbols::SymbolSet;
 
 pub(crate) fn lower(

@@ -284,7 +284,10 @@ impl Builder<'_> {
             self.link(item, from, to);
         } else {
             let (before, after) = (self.nfa.state(), self.nfa.state());
-            self.link(item, before, after);
+            match self.plan.fits_loop(item) {
+                true => self.pending.push((item, before, after)),
+                false => self.link(item, before, after),
+            }
             for (from, to) in [(from, before), (after, before), (after, to)] {
                 self.nfa.add(from, Step::Empty, to);
             }

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 
 /// An expression up to this size is copied freely.
 const SMALL: u32 = 24;
-/// An operand of a tick up to this size stays in the counted frame.
-const SMALL_TICK: u32 = 128;
+/// The body of a loop up to this size is copied too: it is often one character of a string.
+const SMALL_LOOP: u32 = 128;
 /// A class of more characters than this matches much of any vocabulary.
 const WIDE: u64 = 24;
 
@@ -22,7 +22,7 @@ struct Facts {
     size: u32,
     /// Holds a wide class or a loop, so that each copy has masks of its own to compute.
     wide: bool,
-    /// Holds a call.
+    /// Holds a call that has to be one, or is one.
     calls: bool,
     /// Holds a tick of an enclosing count.
     ticks: bool,
@@ -71,10 +71,14 @@ impl Plan {
         self.of(expr).recursive
     }
 
+    /// Whether `item` is inlined where it is the body of a loop, even if it is outlined elsewhere.
+    pub fn fits_loop(&self, item: Expr) -> bool {
+        !self.of(item).calls && self.of(item).size <= SMALL_LOOP
+    }
+
     /// Whether a tick of `item` is a call. A call is never empty, as a tick must not be.
     pub fn ticks_by_call(&self, item: Expr) -> bool {
-        let Facts { nullable, size, calls, outlined, .. } = *self.of(item);
-        nullable || outlined || calls || size > SMALL_TICK
+        self.is_nullable(item) || !self.fits_loop(item)
     }
 
     /// The copies of `item` that its repetition is unrolled to, or `None` if it is counted.
@@ -189,6 +193,7 @@ impl Plan {
         };
         // A cycle through a tick also passes through its count, which is a call.
         facts.outlined &= !facts.ticks;
+        facts.calls |= facts.outlined;
         self.facts[expr.index()] = facts;
     }
 

@@ -11,8 +11,10 @@ pub(crate) struct SymbolSet([u64; 5]);
 
 impl SymbolSet {
     pub fn insert(&mut self, lo: u16, hi: u16) {
-        for symbol in lo.min(TOKEN_SYMBOLS)..=hi.min(TOKEN_SYMBOLS) {
-            self.0[usize::from(symbol / 64)] |= 1 << (symbol % 64);
+        let (lo, hi) = (lo.min(TOKEN_SYMBOLS), hi.min(TOKEN_SYMBOLS));
+        for word in lo / 64..=hi / 64 {
+            let (from, to) = (lo.saturating_sub(word * 64), (hi - word * 64).min(63));
+            self.0[usize::from(word)] |= (u64::MAX << from) & (u64::MAX >> (63 - to));
         }
     }
 
@@ -21,8 +23,16 @@ impl SymbolSet {
         self.0[usize::from(symbol / 64)] >> (symbol % 64) & 1 != 0
     }
 
+    /// The bytes below 0x80 and the others, one bit each.
+    pub fn halves(&self) -> (u128, u128) {
+        let half = |at: usize| u128::from(self.0[at]) | u128::from(self.0[at + 1]) << 64;
+        (half(0), half(2))
+    }
+
     pub fn overlaps(&self, lo: u16, hi: u16) -> bool {
-        (lo.min(TOKEN_SYMBOLS)..=hi.min(TOKEN_SYMBOLS)).any(|symbol| self.contains(symbol))
+        let mut range = Self::default();
+        range.insert(lo, hi);
+        self.0.iter().zip(range.0).any(|(a, b)| a & b != 0)
     }
 
     /// Adds `other`, and says whether that added anything.

@@ -61,7 +61,7 @@ fn ranks<'a>(spans: impl IntoIterator<Item = &'a Span>) -> RangeSet {
 /// Makes a case of each large group of tokens that tick once per character. The other such tokens
 /// get plain guards. Leaves `spans` sorted.
 fn per_char_cases(spans: &mut Vec<Span>, sets: &mut Sets<'_>) -> Vec<Case> {
-    spans.sort_unstable();
+    spans.sort();
     let count = spans.partition_point(|span| matches!(span.guard, Guard::PerChar(_)));
     if count == 0 {
         return Vec::new();
@@ -78,7 +78,7 @@ fn per_char_cases(spans: &mut Vec<Span>, sets: &mut Sets<'_>) -> Vec<Case> {
             Span { guard, start: rank, end: rank + 1 }
         }));
     }
-    spans.sort_unstable();
+    spans.sort();
     cases
 }
 

@@ -1,6 +1,6 @@
 //! What a walk needs to know of each state of its DFA, worked out when the state is first met.
 
-use crate::lexicon::trie::{Classes, IRREGULAR, NON_ASCII, class_of};
+use crate::lexicon::trie::{ASCII_OF_CLASS, Classes, IRREGULAR, NON_ASCII, Node};
 use crate::lower::{Lowered, SymbolSet};
 use regex_syntax::utf8::Utf8Sequences;
 use sgc_runtime::internal::automaton::{NEVER, add_costs};
@@ -42,14 +42,30 @@ pub(super) struct Exit {
 pub(super) struct Facts {
     pub ending: Ending,
     pub exit: Option<Box<Exit>>,
-    /// The state that a character must lead to for it to count as a loop: this one, or this one
-    /// after a tick of unknown count.
-    loops_to: Option<u32>,
-    /// The classes known to loop with no exit, and those known not to.
-    loops: Classes,
-    stops: Classes,
-    /// The worst of the states inside a looping character.
-    pub worst_inside: u32,
+    drift: Option<Drift>,
+    /// The classes known to follow the drift with no exit on offer, and those known not to.
+    follows: Classes,
+    strays: Classes,
+}
+
+/// Where ordinary text takes a state: to itself in a loop, or one step along a chain.
+#[derive(Clone, Copy)]
+struct Drift {
+    to: u32,
+    /// The guard asks for one more tick there. Otherwise it is the same.
+    ticks: bool,
+    /// Every later step is like this one.
+    endless: bool,
+    /// The worst of the state there, and of those inside a character on the way.
+    worst: u32,
+    worst_inside: u32,
+}
+
+/// How every token of a subtree ends.
+pub(super) struct Sweep {
+    /// Each character adds a tick to the guard.
+    pub ticks: bool,
+    pub worst: u32,
 }
 
 /// A DFA, and the facts of its states.
@@ -99,17 +115,8 @@ impl<'a> Explorer<'a> {
             let heads = Rc::clone(self.dfa.heads(state));
             let ending = either(heads.iter().map(|head| self.ending_of(head)));
             let exit = self.exit_of(&heads);
-            let follow =
-                exit.iter().flat_map(|exit| (0..=255).filter(|&b| exit.follow.contains(b.into())));
-            let stops = follow.fold(IRREGULAR, |classes, byte| classes | class_of(byte));
-            self.facts.push(Facts {
-                ending,
-                exit,
-                loops_to: None,
-                loops: 0,
-                stops,
-                worst_inside: 0,
-            });
+            let strays = IRREGULAR | exit.as_ref().map_or(0, |exit| classes_of(&exit.follow));
+            self.facts.push(Facts { ending, exit, drift: None, follows: 0, strays });
         }
     }
 
@@ -134,7 +141,7 @@ impl<'a> Explorer<'a> {
 
     /// The simplest guard that says whether `frame` can finish, given how its unit is called.
     fn guard_of(&self, frame: &Frame, row: &[u32], period: u32) -> Guard {
-        let unit = &self.lowered.units[self.lowered.unit_of[frame.state as usize] as usize];
+        let unit = self.lowered.unit(frame.state);
         let ticks = UNKNOWN_ROOM - frame.room;
         let two_laps = row.iter().chain(&row[row.len() - period as usize..]);
         let totals: Vec<_> =
@@ -155,7 +162,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn exit_of(&mut self, heads: &[Frame]) -> Option<Box<Exit>> {
-        let Lowered { automaton, unit_of, units } = self.lowered;
+        let automaton = &self.lowered.automaton;
         if !heads.iter().any(|head| automaton.can_return(head)) {
             return None;
         }
@@ -163,8 +170,7 @@ impl<'a> Explorer<'a> {
         for frame in self.dfa.machine.active(automaton, heads).to_vec() {
             let mut below = self.dfa.machine.stacks.members(frame.below);
             if automaton.can_return(&frame) && below.any(|stack| stack == BOTTOM) {
-                let unit = &units[unit_of[frame.state as usize] as usize];
-                exit.follow.absorb(&unit.follow);
+                exit.follow.absorb(&self.lowered.unit(frame.state).follow);
                 exit.guards.push(match count_is_unknown(&frame) {
                     true => self.guard_of(&frame, &[0, NEVER], 1),
                     false => Guard::ALWAYS,
@@ -174,71 +180,105 @@ impl<'a> Explorer<'a> {
         (exit.follow != SymbolSet::default()).then(|| Box::new(exit))
     }
 
-    /// Whether all text over `classes` keeps `state` as it is, but for a tick per character, and
-    /// offers no exit. If so, says whether it ticks.
+    /// For a state with one head that was pushed during the walk: the state of that head alone,
+    /// and the state that it returns to.
+    pub fn split(&mut self, state: u32) -> Option<(u32, u32)> {
+        let [head] = self.dfa.heads(state)[..] else { return None };
+        let caller = self.dfa.machine.stacks.top(head.below)?;
+        Some((self.dfa.state_of(&[Frame { below: BOTTOM, ..head }]), self.dfa.state_of(&[caller])))
+    }
+
+    /// Finds whether all the tokens below `node` just drift from `state`, so that all are allowed.
     #[inline]
-    pub fn loops_on(&mut self, state: u32, classes: Classes) -> Option<bool> {
-        loop {
-            let facts = &self.facts[state as usize];
-            if classes & facts.stops != 0 {
+    pub fn sweep(&mut self, mut state: u32, node: &Node) -> Option<Sweep> {
+        let mut sweep = None::<Sweep>;
+        for _ in 0..node.height {
+            let drift = self.drift_on(state, node.below)?;
+            let sweep = sweep.get_or_insert(Sweep { ticks: drift.ticks, worst: 0 });
+            if sweep.ticks != drift.ticks {
                 return None;
             }
-            match classes & !facts.loops {
-                0 => return Some(facts.loops_to != Some(state)),
-                unknown => self.test_class(state, 1 << unknown.trailing_zeros()),
+            let inside = if node.below & NON_ASCII == 0 { 0 } else { drift.worst_inside };
+            sweep.worst = sweep.worst.max(drift.worst).max(inside);
+            if drift.endless {
+                break;
+            }
+            state = drift.to;
+        }
+        sweep
+    }
+
+    /// The drift of `state`, if every character of `classes` follows it.
+    #[inline]
+    fn drift_on(&mut self, state: u32, classes: Classes) -> Option<Drift> {
+        loop {
+            let facts = &self.facts[state as usize];
+            if classes & facts.strays != 0 {
+                return None;
+            }
+            match classes & !facts.follows {
+                0 => return facts.drift,
+                unknown => self.test_class(state, unknown.trailing_zeros()),
             }
         }
     }
 
     #[inline(never)]
-    fn test_class(&mut self, state: u32, class: Classes) {
-        let target = self.facts[state as usize].loops_to.unwrap_or_else(|| self.loop_target(state));
-        let loops = match class {
-            NON_ASCII => self.characters_loop(state, target),
-            _ => (0..0x80)
-                .filter(|&b| class_of(b) == class)
-                .all(|b| self.dfa.next(state, b) == target),
+    fn test_class(&mut self, state: u32, index: u32) {
+        let Some(mut drift) = self.facts[state as usize].drift.or_else(|| self.drift_of(state))
+        else {
+            self.facts[state as usize].strays = Classes::MAX;
+            return;
         };
-        let facts = &mut self.facts[state as usize];
-        facts.loops_to = Some(target);
-        *(if loops { &mut facts.loops } else { &mut facts.stops }) |= class;
-    }
-
-    fn loop_target(&mut self, state: u32) -> u32 {
-        if let [head] = self.dfa.heads(state)[..]
-            && count_is_unknown(&head)
-            && self.lowered.units[self.lowered.unit_of[head.state as usize] as usize].counts_text
-            && let [Guard::Room(_)] = self.facts[state as usize].ending.guards[..]
-            && let Some(ticked) = head.ticked(1)
-        {
-            return self.dfa.state_of(&[ticked]);
+        let class = 1 << index;
+        let mut bytes = ASCII_OF_CLASS[index as usize];
+        while bytes != 0 && self.dfa.next(state, bytes.trailing_zeros() as u8) == drift.to {
+            bytes &= bytes - 1;
         }
-        state
+        let follows =
+            bytes == 0 && (class != NON_ASCII || self.characters_follow(state, &mut drift));
+        let facts = &mut self.facts[state as usize];
+        facts.drift = Some(drift);
+        *(if follows { &mut facts.follows } else { &mut facts.strays }) |= class;
     }
 
-    /// Whether every character beyond ASCII leads to `target`, and may be cut short on the way.
-    fn characters_loop(&mut self, state: u32, target: u32) -> bool {
-        let guards = Rc::clone(&self.facts(target).ending.guards);
-        for sequence in Utf8Sequences::new('\u{80}', char::MAX) {
+    fn drift_of(&mut self, state: u32) -> Option<Drift> {
+        let to = b"gaGA0 ".iter().map(|&byte| self.dfa.next(state, byte)).find(|&to| to != DEAD)?;
+        let Ending { guards, worst } = self.facts(to).ending.clone();
+        let (here, there) = (self.dfa.heads(state), self.dfa.heads(to));
+        let ticks = match (&self.facts[state as usize].ending.guards[..], &guards[..]) {
+            (before, after) if before == after => false,
+            ([Guard::Room(before)], [Guard::Room(after)])
+                if *after == before + 1 && self.lowered.unit(here[0].state).counts_text =>
+            {
+                true
+            }
+            _ => return None,
+        };
+        let shifted = |(a, b): (&Frame, &Frame)| count_is_unknown(a) && a.ticked(1) == Some(*b);
+        let endless = to == state
+            || (ticks && here.len() == there.len() && here.iter().zip(&**there).all(shifted));
+        Some(Drift { to, ticks, endless, worst, worst_inside: 0 })
+    }
+
+    /// Whether every character beyond ASCII follows `drift`, and may be cut short on the way.
+    fn characters_follow(&mut self, state: u32, drift: &mut Drift) -> bool {
+        let guards = Rc::clone(&self.facts(drift.to).ending.guards);
+        Utf8Sequences::new('\u{80}', char::MAX).all(|sequence| {
             let mut at = state;
             for (index, bytes) in sequence.as_slice().iter().enumerate() {
-                let next = self.dfa.next(at, bytes.start);
-                if next == DEAD || (bytes.start..=bytes.end).any(|b| self.dfa.next(at, b) != next) {
+                let Some(next) = self.dfa.next_on_all(at, bytes.start, bytes.end) else {
                     return false;
-                }
+                };
                 let Facts { ending, exit, .. } = self.facts(next);
                 if index + 1 < sequence.len() && (exit.is_some() || ending.guards != guards) {
                     return false;
                 }
-                let (worst, inside) = (ending.worst, &mut self.facts[state as usize].worst_inside);
-                *inside = worst.max(*inside);
+                drift.worst_inside = drift.worst_inside.max(ending.worst);
                 at = next;
             }
-            if at != target {
-                return false;
-            }
-        }
-        true
+            at == drift.to
+        })
     }
 }
 
@@ -256,4 +296,11 @@ fn either(endings: impl Iterator<Item = Ending>) -> Ending {
         Ending { guards: guards.into(), worst }
     };
     endings.reduce(join).unwrap_or_else(|| Ending { guards: [].into(), worst: 0 })
+}
+
+fn classes_of(symbols: &SymbolSet) -> Classes {
+    let (ascii, others) = symbols.halves();
+    let classes = (0..).zip(ASCII_OF_CLASS).filter(|class| class.1 & ascii != 0);
+    classes
+        .fold(if others == 0 { 0 } else { NON_ASCII }, |classes, (index, _)| classes | 1 << index)
 }

@@ -1,23 +1,25 @@
 //! Walks the trie from one state of the automaton, with nothing known of the stack below.
 //!
-//! Two things keep this far cheaper than the size of the vocabulary. A subtree whose bytes all loop
-//! in the current state is taken whole. And what a large subtree gave from a state is remembered,
-//! since most states lead into the same few after a byte or two.
+//! Three things keep this far cheaper than the size of the vocabulary. A subtree whose tokens all
+//! stay in a loop or chain of states is taken whole. What a large subtree gave from a state is
+//! remembered, since most states lead into the same few after a byte or two. And inside a call, the
+//! callee is walked alone, once for all its callers, and only its exits are walked on from each.
 
 use super::facts::{Explorer, Guard};
 use crate::grammar::RangeSet;
 use crate::lexicon::Lexicon;
-use crate::lexicon::trie::{NON_ASCII, Node, Trie};
+use crate::lexicon::trie::{Node, Trie};
 use crate::lower::Lowered;
 use rustc_hash::FxHashMap;
-use sgc_runtime::internal::automaton::{State, TOKEN_SYMBOLS};
+use sgc_runtime::internal::automaton::{State, TOKEN_SYMBOLS, add_costs};
 use sgc_runtime::internal::machine::UNKNOWN_ROOM;
 use sgc_runtime::internal::stack::Frame;
 use std::ops::Range;
 
-/// The result is remembered for subtrees of at least this many tokens, this near the start.
-const MEMO_TOKENS: u32 = 12;
-const MEMO_DEPTH: usize = 3;
+/// The result is remembered for subtrees of at least this many tokens, to this many levels. The
+/// tests' vocabularies are tiny.
+const MEMO_TOKENS: u32 = if cfg!(test) { 2 } else { 12 };
+const MEMO_LEVELS: u32 = 3;
 /// Past these sizes the DFA and the memo start afresh, which bounds their memory.
 const MAX_DFA_STATES: usize = 1 << 16;
 const MAX_MEMO_ITEMS: usize = 1 << 23;
@@ -40,14 +42,18 @@ pub(super) struct Found {
     pub exits: Vec<(Guard, u32)>,
     /// The most that returning from the first frame can cost after an allowed token.
     pub worst: u32,
-    /// Spans before this one belong to another subtree's result, so must not be extended.
-    floor: usize,
 }
 
 impl Found {
+    fn clear(&mut self) {
+        self.spans.clear();
+        self.exits.clear();
+        self.worst = 0;
+    }
+
     #[inline]
     fn allow(&mut self, guard: Guard, start: u32, end: u32) {
-        match self.spans[self.floor..].last_mut() {
+        match self.spans.last_mut() {
             Some(last) if last.end == start && last.guard == guard => last.end = end,
             _ => self.spans.push(Span { guard, start, end }),
         }
@@ -55,18 +61,11 @@ impl Found {
 }
 
 /// A subtree's result, as ranges of [`Walker::remembered`].
+#[derive(Clone)]
 struct Memo {
     spans: Range<usize>,
     exits: Range<usize>,
     worst: u32,
-}
-
-/// A node whose children are being visited.
-struct Visit {
-    children: Range<u32>,
-    state: u32,
-    /// If its result is to be remembered: the node, and what had been found before it.
-    memo: Option<(u32, Memo)>,
 }
 
 pub(super) struct Walker<'a> {
@@ -78,7 +77,10 @@ pub(super) struct Walker<'a> {
     memos: FxHashMap<(u32, u32), Memo>,
     remembered: Found,
     found: Found,
-    stack: Vec<Visit>,
+    /// Buffers for the results of subtrees.
+    spare: Vec<Found>,
+    /// The children still to visit of each node above, and its state.
+    stack: Vec<(Range<u32>, u32)>,
     /// Whether guards are put as so many ticks per character.
     per_char: bool,
     steps: u64,
@@ -105,6 +107,7 @@ impl<'a> Walker<'a> {
             memos: FxHashMap::default(),
             remembered: Found::default(),
             found: Found::default(),
+            spare: Vec::new(),
             stack: Vec::new(),
             per_char: false,
             steps: 0,
@@ -123,19 +126,17 @@ impl<'a> Walker<'a> {
             self.memos.clear();
             self.remembered = Found::default();
         }
-        self.found.spans.clear();
-        self.found.exits.clear();
-        (self.found.worst, self.found.floor) = (0, 0);
+        self.found.clear();
 
-        let Lowered { automaton, unit_of, units } = self.lowered;
+        let automaton = &self.lowered.automaton;
         let Some(last_edge) = automaton.edges(state).last() else { return &mut self.found };
         let mut first = Frame { state, ..Frame::START };
         if automaton.state(state).is(State::COUNTED) {
             first.room = UNKNOWN_ROOM;
         }
-        self.per_char = units[unit_of[state as usize] as usize].counts_text;
+        self.per_char = self.lowered.unit(state).counts_text;
         let start = self.explorer.dfa.state_of(&[first]);
-        nodes.iter().for_each(|&node| self.descend(node, start));
+        nodes.iter().for_each(|&node| self.descend(node, start, MEMO_LEVELS));
         if from_roots && last_edge.hi >= TOKEN_SYMBOLS {
             self.take_whole_tokens(start);
         }
@@ -154,44 +155,34 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn descend(&mut self, node: u32, state: u32) {
-        let trie = self.trie;
-        let mut visit = Visit { children: trie.nodes[node as usize].children(), state, memo: None };
-        self.steps += visit.children.len() as u64;
+    /// Finds what lies below `node`. It recurses only through the `levels` that are remembered.
+    fn descend(&mut self, node: u32, mut state: u32, levels: u32) {
+        let (trie, base) = (self.trie, self.stack.len());
+        let mut children = trie.nodes[node as usize].children();
+        self.steps += children.len() as u64;
         loop {
-            let Range { start, end } = visit.children;
-            let bytes = &trie.bytes[start as usize..end as usize];
-            let Some((skipped, state)) = self.explorer.dfa.first_live(visit.state, bytes) else {
-                if let Some((node, before)) = visit.memo {
-                    self.remember(node, visit.state, before);
+            let bytes = &trie.bytes[children.start as usize..children.end as usize];
+            let Some((skipped, next)) = self.explorer.dfa.first_live(state, bytes) else {
+                if self.stack.len() == base {
+                    return;
                 }
-                match self.stack.pop() {
-                    Some(parent) => visit = parent,
-                    None => return,
-                }
+                (children, state) = self.stack.pop().expect("the stack is above its base");
                 continue;
             };
-            let child = start + skipped as u32;
-            visit.children.start = child + 1;
+            let child = children.start + skipped as u32;
+            children.start = child + 1;
             let node = &trie.nodes[child as usize];
-            if !self.arrive(child, node, state) {
+            if !self.arrive(child, node, next) {
                 continue;
             }
-            let mut memo = None;
-            if node.end - node.own_end >= MEMO_TOKENS && self.stack.len() < MEMO_DEPTH {
-                if self.recall(child, state) {
-                    continue;
-                }
-                let Found { spans, exits, worst, floor } = &mut self.found;
-                *floor = spans.len();
-                let worst = std::mem::take(worst);
-                memo = Some((child, Memo { spans: 0..spans.len(), exits: 0..exits.len(), worst }));
+            if levels > 0 && node.end - node.own_end >= MEMO_TOKENS {
+                let memo = self.memo(child, next, levels - 1);
+                self.recall(memo);
+            } else {
+                self.steps += u64::from(node.child_count);
+                self.stack.push((children, state));
+                (children, state) = (node.children(), next);
             }
-            self.steps += u64::from(node.child_count);
-            self.stack.push(std::mem::replace(
-                &mut visit,
-                Visit { children: node.children(), state, memo },
-            ));
         }
     }
 
@@ -214,44 +205,94 @@ impl<'a> Walker<'a> {
         if node.child_count == 0 {
             return false;
         }
-        let loops = self.explorer.loops_on(state, node.below);
-        let facts = self.explorer.facts(state);
-        if let Some(ticking) = loops {
-            let inside = if node.below & NON_ASCII == 0 { 0 } else { facts.worst_inside };
-            found.worst = found.worst.max(facts.ending.worst).max(inside);
-            for &guard in &*facts.ending.guards {
-                let guard = match guard {
-                    Guard::Room(ticks) if ticking => per_char(ticks),
-                    _ => guard,
-                };
-                found.allow(guard, node.own_end, node.end);
-            }
-        } else if let Some(exit) = &facts.exit
-            && self.trie.next_bytes(node).iter().any(|&byte| exit.follow.contains(byte.into()))
-        {
-            found.exits.extend(exit.guards.iter().map(|&guard| (guard, id)));
+        let Some(sweep) = self.explorer.sweep(state, node) else {
+            self.offer_exit(id, state);
+            return true;
+        };
+        found.worst = found.worst.max(sweep.worst);
+        for &guard in &*self.explorer.facts(state).ending.guards {
+            let guard = match guard {
+                Guard::Room(ticks) if sweep.ticks => per_char(ticks),
+                _ => guard,
+            };
+            found.allow(guard, node.own_end, node.end);
         }
-        loops.is_none()
+        false
     }
 
-    fn recall(&mut self, node: u32, state: u32) -> bool {
-        let Some(memo) = self.memos.get(&(node, state)) else { return false };
-        if let [first, rest @ ..] = &self.remembered.spans[memo.spans.clone()] {
+    /// Records an exit at `node`, if `state` has one that some token there could go on from.
+    #[inline]
+    fn offer_exit(&mut self, node: u32, state: u32) {
+        let Some(exit) = &self.explorer.facts(state).exit else { return };
+        let bytes = self.trie.next_bytes(&self.trie.nodes[node as usize]);
+        if bytes.iter().any(|&byte| exit.follow.contains(byte.into())) {
+            self.found.exits.extend(exit.guards.iter().map(|&guard| (guard, node)));
+        }
+    }
+
+    /// What lies below `node`, worked out at most once.
+    fn memo(&mut self, node: u32, state: u32, levels: u32) -> Memo {
+        if let Some(memo) = self.memos.get(&(node, state)) {
+            return memo.clone();
+        }
+        let outer = std::mem::replace(&mut self.found, self.spare.pop().unwrap_or_default());
+        match self.explorer.split(state) {
+            Some((callee, caller)) => self.descend_apart(node, callee, caller, levels),
+            None => self.descend(node, state, levels),
+        }
+        let mut found = std::mem::replace(&mut self.found, outer);
+        let Found { spans, exits, .. } = &mut self.remembered;
+        let memo = Memo {
+            spans: spans.len()..spans.len() + found.spans.len(),
+            exits: exits.len()..exits.len() + found.exits.len(),
+            worst: found.worst,
+        };
+        spans.extend_from_slice(&found.spans);
+        exits.extend_from_slice(&found.exits);
+        self.steps += (found.spans.len() + found.exits.len()) as u64;
+        found.clear();
+        self.spare.push(found);
+        self.memos.insert((node, state), memo.clone());
+        memo
+    }
+
+    #[inline]
+    fn recall(&mut self, memo: Memo) {
+        if let [first, rest @ ..] = &self.remembered.spans[memo.spans] {
             self.found.allow(first.guard, first.start, first.end);
             self.found.spans.extend_from_slice(rest);
         }
-        self.found.exits.extend_from_slice(&self.remembered.exits[memo.exits.clone()]);
+        self.found.exits.extend_from_slice(&self.remembered.exits[memo.exits]);
         self.found.worst = self.found.worst.max(memo.worst);
-        true
     }
 
-    fn remember(&mut self, node: u32, state: u32, before: Memo) {
-        let Found { spans, exits, .. } = &mut self.remembered;
-        let (first_span, first_exit) = (spans.len(), exits.len());
-        spans.extend_from_slice(&self.found.spans[before.spans.end..]);
-        exits.extend_from_slice(&self.found.exits[before.exits.end..]);
-        let (spans, exits) = (first_span..spans.len(), first_exit..exits.len());
-        self.memos.insert((node, state), Memo { spans, exits, worst: self.found.worst });
-        self.found.worst = self.found.worst.max(before.worst);
+    /// Descends in the state `callee` alone, and then in `caller` from wherever that can return.
+    fn descend_apart(&mut self, node: u32, callee: u32, caller: u32, levels: u32) {
+        let inner = self.memo(node, callee, levels);
+        let ending = &self.explorer.facts(caller).ending;
+        if !inner.spans.is_empty() {
+            self.found.worst = add_costs(inner.worst, ending.worst);
+        }
+        for &guard in &*ending.guards {
+            let spans = self.remembered.spans[inner.spans.clone()].iter();
+            self.found.spans.extend(spans.map(|span| Span { guard, ..*span }));
+        }
+        let count = self.found.spans.len();
+        if self.explorer.facts(callee).exit.is_some() {
+            self.descend(node, caller, levels);
+        }
+        for exit in inner.exits {
+            let node = self.remembered.exits[exit].1;
+            self.offer_exit(node, caller);
+            self.descend(node, caller, levels);
+        }
+        if self.found.spans.len() > count {
+            self.found.spans.sort();
+            self.found.spans.dedup_by(|next, kept| {
+                let joins = next.guard == kept.guard && next.start <= kept.end;
+                kept.end = if joins { kept.end.max(next.end) } else { kept.end };
+                joins
+            });
+        }
     }
 }

@@ -69,6 +69,14 @@ impl<'a> Dfa<'a> {
         }
     }
 
+    /// The live state that every byte in `lo..=hi` leads to, if there is one.
+    pub fn next_on_all(&mut self, state: u32, lo: u8, hi: u8) -> Option<u32> {
+        let next = Some(self.next(state, lo)).filter(|&next| next != DEAD)?;
+        let known = &self.moves[state as usize][usize::from(lo)..=usize::from(hi)];
+        let all_known = known.iter().fold(true, |all, &to| all & (to == next));
+        (all_known || (lo..=hi).all(|byte| self.next(state, byte) == next)).then_some(next)
+    }
+
     /// The first of `bytes` that `state` can take, and where it leads.
     #[inline]
     pub fn first_live(&mut self, state: u32, bytes: &[u8]) -> Option<(usize, u32)> {

@@ -26,7 +26,7 @@ const HEX: &[u8] = b"0123456789abcdefABCDEF";
 const ESCAPES: &[u8] = b"\"\\bfnrt";
 
 /// Each common set: the choices for each leading byte, and what may follow.
-const SHAPES: [(&[&[u8]], Tail); 14] = [
+const SHAPES: [(&[&[u8]], Tail); 16] = [
     (&[], Tail::Plain),
     (&[], Tail::Escaped),
     (&[], Tail::Closed),
@@ -41,6 +41,8 @@ const SHAPES: [(&[&[u8]], Tail); 14] = [
     (&[b"0123456789abcefABCEF", HEX, HEX, HEX], Tail::Plain),
     (&[b"01234567", HEX, HEX], Tail::Plain),
     (&[b"cdefCDEF", HEX, HEX], Tail::Plain),
+    (&[b"01234567bef"], Tail::Plain),
+    (&[b"0123456789abcdef"], Tail::Plain),
 ];
 
 /// The number of common sets.
