@@ -1,0 +1,4 @@
+//! The EBNF dialects.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| sgc_fuzz::source(data, Some("ebnf")));

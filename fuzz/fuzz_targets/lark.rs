@@ -1,0 +1,4 @@
+//! Lark.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| sgc_fuzz::source(data, Some("lark")));
