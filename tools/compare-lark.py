@@ -72,6 +72,10 @@ def lark_accepts(parser: lark.Lark, text: str) -> bool:
         parser.parse(text)
     except lark.UnexpectedInput:
         return False
+    except RuntimeError as error:
+        # Lark raises this when ignored text at the end gives a text two complete parses.
+        if "multiple start symbol items" not in str(error):
+            raise
     return True
 
 

@@ -17,6 +17,7 @@
 //! ```
 
 mod flatten;
+mod probes;
 mod proof;
 mod search;
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! Looks for short texts that one grammar allows and another does not.
 //!
-//! Beginnings of texts are derived from the grammar form, favouring the choices made least so
-//! far. Both engines follow each, and wherever only ours allows some byte, that byte and the
-//! shortest way to finish make an example. The search is seeded and bounded in steps.
+//! Both engines follow each of our [probes](super::probes). Wherever only ours allows some byte,
+//! that byte and the shortest way to finish make an example. The search is bounded in steps.
 
-use crate::grammar::{Expr, Grammar, Node};
+use super::probes::Probes;
+use crate::grammar::Grammar;
 use crate::{Diagnostic, Interrupt};
-use rustc_hash::FxHashMap;
 use sgc_runtime::Matcher;
 
 /// How many examples are shown for each side.
@@ -48,24 +47,14 @@ impl<'a> Search<'a> {
 
     /// Examples derived from `grammar`, which is our side.
     pub fn run(&self, grammar: &Grammar) -> Result<Vec<String>, Diagnostic> {
-        const ROUNDS: usize = 600;
-        const LONGEST: u64 = 10_000;
         const ENOUGH: usize = 4 * EXAMPLES;
-        let (rng, uses) = (fastrand::Rng::with_seed(0), FxHashMap::default());
-        let (mut deriver, mut found) = (Deriver { grammar, rng, uses }, Vec::new());
-        // Long texts are slow in an ambiguous grammar, so they are tried only to pass a large count.
-        let counts = grammar.exprs().filter_map(|expr| match grammar.node(expr) {
-            Node::Repeat(_, bounds) | Node::Counted(_, bounds) => bounds.max.or(Some(bounds.min)),
-            _ => None,
-        });
-        let long = 100 + counts.max().unwrap_or(0).min(LONGEST) as usize;
-        for round in 0..ROUNDS {
+        const MOST_BYTES: usize = 2_000_000;
+        let (mut found, mut bytes) = (Vec::new(), 0);
+        for probe in Probes::of(grammar) {
             self.interrupt.check()?;
-            let length = if round % 20 == 19 { long } else { 8 + round / 12 };
-            found.extend(
-                self.follow(deriver.beginning(length).as_bytes()).map(|text| self.shrink(text)),
-            );
-            if found.len() == ENOUGH {
+            found.extend(self.follow(probe.as_bytes()).map(|text| self.shrink(text)));
+            bytes += probe.len();
+            if found.len() == ENOUGH || bytes > MOST_BYTES {
                 break;
             }
         }
@@ -139,69 +128,4 @@ fn finish(mut matcher: Matcher, mut text: Vec<u8>) -> Option<String> {
         text.push(byte);
     }
     String::from_utf8(text).ok()
-}
-
-/// Derives beginnings of texts. It pays counters no heed: the engine stops where one is passed.
-struct Deriver<'a> {
-    grammar: &'a Grammar,
-    rng: fastrand::Rng,
-    /// How often each branch of each expression has been taken.
-    uses: FxHashMap<(Expr, usize), u32>,
-}
-
-impl Deriver<'_> {
-    fn beginning(&mut self, length: usize) -> String {
-        let grammar = self.grammar;
-        // Each entry is an expression and how far into it we are: an index, a count or a state.
-        let (mut text, mut stack) = (String::new(), vec![(grammar.start, 0)]);
-        let eagerness = [0.3, 0.5, 0.7, 1.0][self.rng.usize(..4)];
-        for _ in 0..length * 32 {
-            let Some((expr, at)) = stack.pop().filter(|_| text.len() < length) else { break };
-            match grammar.node(expr) {
-                Node::Text(part) => text += part,
-                Node::Chars(set) => {
-                    let (low, high) =
-                        set.ranges()[self.choose(expr, 0..set.ranges().len()).unwrap_or(0)];
-                    let legible = low.max('a'.into()).min(high);
-                    text.extend(char::from_u32([legible, legible, low, high][self.rng.usize(..4)]));
-                }
-                Node::Seq(items) => {
-                    stack.extend(
-                        items.get(at).into_iter().flat_map(|&item| [(expr, at + 1), (item, 0)]),
-                    );
-                }
-                Node::Alt(items) => {
-                    stack.extend(self.choose(expr, 0..items.len()).map(|at| (items[at], 0)))
-                }
-                Node::Repeat(item, bounds) => {
-                    let may_go_on = bounds.max != Some(at as u64);
-                    if (at as u64) < bounds.min || (may_go_on && self.rng.f64() < eagerness) {
-                        stack.extend([(expr, at + 1), (*item, 0)]);
-                    }
-                }
-                Node::Graph(graph) => {
-                    let stops =
-                        graph.accepting.contains(&(at as u32)) && self.rng.f64() >= eagerness;
-                    let edges = (0..graph.edges.len())
-                        .filter(|&e| !stops && graph.edges[e].0 as usize == at);
-                    if let Some((_, item, to)) =
-                        self.choose(expr, edges).map(|edge| graph.edges[edge])
-                    {
-                        stack.extend([(expr, to as usize), (item, 0)]);
-                    }
-                }
-                _ => grammar.for_each_operand(expr, |operand| stack.push((operand, 0))),
-            }
-        }
-        text
-    }
-
-    /// One of the branches, the less used of two drawn at random.
-    fn choose(&mut self, expr: Expr, branches: impl Iterator<Item = usize>) -> Option<usize> {
-        let branches: Vec<_> = branches.collect();
-        let drawn = [*self.rng.choice(&branches)?, *self.rng.choice(&branches)?];
-        let branch = drawn.into_iter().min_by_key(|&branch| self.uses.get(&(expr, branch)))?;
-        *self.uses.entry((expr, branch)).or_default() += 1;
-        Some(branch)
-    }
 }

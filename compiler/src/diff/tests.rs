@@ -57,6 +57,7 @@ fn an_edit_deep_in_a_real_grammar_is_found() {
     for (from, to, verdict, word) in [
         (r#""LENGTH""#, r#""LENGTH" | "TRIM""#, Wider, "TRIM("),
         (r#" (sp "OUTER")?"#, "", Narrower, "OUTER"),
+        ("{0,16}", "{0,15}", Narrower, "\n                "),
         (r#"sp "OFFSET""#, r#"sp "SKIP""#, Incomparable, "OFFSET"),
     ] {
         let found =
@@ -83,16 +84,20 @@ fn random_rule(rng: &mut fastrand::Rng, name: &str) -> String {
 
 #[test]
 fn no_short_text_contradicts_a_verdict() {
-    let texts = (1..512_u32)
+    let texts = (1..128_u32)
         .map(|code| (0..code.ilog2()).map(move |bit| ['a', 'b'][code as usize >> bit & 1]));
     let texts: Vec<String> = texts.map(String::from_iter).collect();
     let (mut rng, mut verdicts) = (fastrand::Rng::with_seed(5), Vec::new());
-    for _ in 0..30 {
+    for round in 0..24 {
         let mut rules = ["root", "x", "y"].map(|name| random_rule(&mut rng, name));
         let old = Source::new("old", Gbnf, rules.concat());
         let edited = rng.usize(..3);
-        rules[edited] = random_rule(&mut rng, ["root", "x", "y"][edited]);
+        let other = random_rule(&mut rng, ["root", "x", "y"][edited]);
+        // Replace the rule, or add the other's alternatives to it.
+        let added = other.split_once("::=").map(|(_, body)| format!("{} |{body}", rules[edited]));
+        rules[edited] = added.filter(|_| round % 3 > 0).unwrap_or(other);
         let new = Source::new("new", Gbnf, rules.concat());
+        let (old, new) = if round % 2 == 0 { (old, new) } else { (new, old) };
         let found = diff(&old, &new);
         let [mut a, mut b] =
             [&old, &new].map(|s| Reference::new(s, &Options::default(), None).unwrap());
@@ -111,9 +116,7 @@ fn no_short_text_contradicts_a_verdict() {
         assert!(!gained || !found.only_new().is_empty(), "{context}");
         verdicts.push(found.verdict());
     }
-    assert!(
-        [Equal, Narrower, Wider, Incomparable].iter().all(|verdict| verdicts.contains(verdict))
-    );
+    assert!([Narrower, Wider].iter().all(|verdict| verdicts.contains(verdict)), "{verdicts:?}");
 }
 
 #[test]

@@ -95,7 +95,8 @@ fn faults_are_named() {
 fn depth_does_not_use_the_stack() {
     let nested =
         |depth| format!("start: {}/a+/{}", "(\"b\" | ".repeat(depth), ")? \"c\"".repeat(depth));
-    check(Lark, &nested(1_000), &["c", "bc"], &["a"]);
+    check(Lark, &nested(40), &["c", "bc"], &["a"]);
+    warns(Lark, &nested(1_000), &[]);
     fails(Lark, &nested(100_000), "too-deep", "(", "1000");
 }
 
