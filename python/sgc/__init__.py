@@ -1,0 +1,47 @@
+"""Constrained decoding from grammars that are compiled ahead of time.
+
+compiler = sgc.Compiler("HuggingFaceTB/SmolLM2-135M-Instruct")
+matcher = compiler.json_schema({"type": "integer"}).matcher()
+bitmask = sgc.allocate_bitmask(1, len(compiler.vocabulary))
+matcher.fill_bitmask(bitmask)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from sgc._bitmask import allocate_bitmask, apply_bitmask
+from sgc._compiler import Compiler
+from sgc._diff import Diff, diff
+from sgc._errors import ArtifactError, CompileError, CompileWarning, Error, TokenizerError
+from sgc._native import VERSION, Cache, Grammar, Matcher, Vocabulary, fill_bitmasks
+from sgc._source import Options
+
+__version__ = VERSION
+__all__ = [
+    "ArtifactError",
+    "Cache",
+    "CompileError",
+    "CompileWarning",
+    "Compiler",
+    "Diff",
+    "Error",
+    "Grammar",
+    "Matcher",
+    "Options",
+    "TokenizerError",
+    "Vocabulary",
+    "allocate_bitmask",
+    "apply_bitmask",
+    "diff",
+    "fill_bitmasks",
+]
+
+if TYPE_CHECKING:
+    from sgc import transformers as transformers
+else:
+
+    def __getattr__(name):
+        """Imports `sgc.transformers`, and with it torch, only when it is first used."""
+        if name == "transformers":
+            return importlib.import_module("sgc.transformers")
+        raise AttributeError(f"module 'sgc' has no attribute {name!r}")

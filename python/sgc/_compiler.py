@@ -1,0 +1,106 @@
+"""`sgc.Compiler`."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
+from sgc import _native
+from sgc._errors import CompileWarning
+from sgc._native import Cache, Grammar, Vocabulary
+from sgc._source import Options, Text, make_source
+from sgc._tokenizer import vocabulary_of
+
+
+class Compiler:
+    """Compiles grammars for one tokenizer. Threads may share it; a compile releases the GIL.
+
+    Every compile takes the keywords of `sgc.Options`, and raises `sgc.CompileError`.
+
+    Args:
+        tokenizer: A hub id (with an optional `@revision`), a path, a `Vocabulary`, or a
+            tokenizers or transformers object.
+        end_tokens: Replaces the end tokens that the model's configs name.
+        cache: A `Cache`; True for the one that the `sgc` command uses; False for none.
+    """
+
+    def __init__(
+        self,
+        tokenizer: object,
+        *,
+        end_tokens: Iterable[int] | None = None,
+        cache: Cache | bool = True,
+    ) -> None:
+        self._vocabulary = vocabulary_of(tokenizer, end_tokens)
+        self._cache = Cache(Cache.default_directory()) if cache is True else cache or None
+        self._compiler = _native.Compiler(self._vocabulary)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The tokenizer's vocabulary, which a thin artifact is loaded with."""
+        return self._vocabulary
+
+    @property
+    def cache(self) -> Cache | None:
+        """The cache that compiles go through."""
+        return self._cache
+
+    def preload(self, path: str | os.PathLike[str]) -> int:
+        """Loads an artifact, or all those under a folder, and gives the number of grammars.
+
+        From then on, a source that one of them was built from is answered by it with no compile.
+        Such a grammar has the options that it was built with, unless a keyword says otherwise.
+        """
+        path = Path(path)
+        files = sorted(path.rglob("*.[sS][gG][cC]")) if path.is_dir() else [path]
+        return sum(self._compiler.preload(file) for file in files if not file.is_dir())
+
+    def compile(
+        self, source: object, format: str | None = None, **options: Unpack[Options]
+    ) -> Grammar:
+        """Any source. With no `format`, a file's extension or else the content tells it."""
+        return self._compile(source, format, options)
+
+    def json_schema(self, schema: object, **options: Unpack[Options]) -> Grammar:
+        """A JSON Schema or a provider's request, as text, data or a path; or a Pydantic model.
+
+        Any other type that Pydantic has a schema for works too, such as `list[Model]`.
+        """
+        return self._compile(schema, "json-schema", options)
+
+    def gbnf(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
+        """A grammar in llama.cpp's notation."""
+        return self._compile(grammar, "gbnf", options)
+
+    def ebnf(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
+        """An EBNF grammar, in the dialect that its content implies."""
+        return self._compile(grammar, "ebnf", options)
+
+    def lark(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
+        """A Lark grammar."""
+        return self._compile(grammar, "lark", options)
+
+    def regex(self, pattern: Text, **options: Unpack[Options]) -> Grammar:
+        """A regular expression that the whole text matches."""
+        return self._compile(pattern, "regex", options)
+
+    def choice(self, choices: Iterable[str] | Text, **options: Unpack[Options]) -> Grammar:
+        """Exactly one of these strings. A string or a file holds them as a JSON list."""
+        listed = choices if isinstance(choices, str | os.PathLike) else list(choices)
+        return self._compile(listed, "choice", options)
+
+    def structural_tag(self, tag: object, **options: Unpack[Options]) -> Grammar:
+        """Free text with constrained calls inside it, in either of the shapes that vLLM takes."""
+        return self._compile(tag, "structural-tag", options)
+
+    def json(self, *, objects_only: bool = False, **options: Unpack[Options]) -> Grammar:
+        """Any JSON value or, as the providers' JSON mode has it, any object."""
+        return self._compile("object" if objects_only else "", "json", options)
+
+    def _compile(self, source: object, format: str | None, options: Options) -> Grammar:
+        native = make_source(source, format, options)
+        grammar, notes = self._compiler.compile(native, self._cache, options.get("timeout"))
+        for note in notes:
+            warnings.warn(note.rstrip(), CompileWarning, stacklevel=3)
+        return grammar

@@ -1,0 +1,39 @@
+"""`sgc.diff`."""
+
+from dataclasses import dataclass
+from typing import Literal, Unpack
+
+from sgc import _native
+from sgc._source import Options, make_source
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How a new grammar differs from an old one.
+
+    Attributes:
+        verdict: What the new one is, compared with the old.
+        only_old: Example outputs that only the old one allows.
+        only_new: Example outputs that only the new one allows.
+        paths: For two schemas, the places in a value where they differ.
+        changes: Other differences, such as key order and options.
+    """
+
+    verdict: Literal["equal", "narrower", "wider", "incomparable", "unknown"]
+    only_old: list[str]
+    only_new: list[str]
+    paths: list[str]
+    changes: list[str]
+
+
+def diff(old: object, new: object, format: str | None = None, **options: Unpack[Options]) -> Diff:
+    """Compares two schemas by the values that they allow, and anything else by its texts.
+
+    Each side is a `Grammar`, or a source as `Compiler.compile` takes it. No tokenizer is needed.
+    """
+    first, second = (
+        side if isinstance(side, _native.Grammar) else make_source(side, format, options)
+        for side in (old, new)
+    )
+    verdict, lists = _native.diff(first, second, options.get("timeout"))
+    return Diff(verdict, *lists)

@@ -1,0 +1,90 @@
+"""What can be compiled: text, a file, JSON data or a type, with its options."""
+
+import json
+import os
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from sgc import _native
+from sgc._errors import CompileError
+
+Text = str | os.PathLike[str]
+"""A source's text, or as a path object its file. A string is never taken for a path."""
+
+
+class Options(TypedDict, total=False):
+    """The keywords of every compile. They mean what the command's flags of the same names do."""
+
+    name: str
+    """The grammar's name in an artifact."""
+    timeout: float | None
+    """Seconds after which the compile fails with the code `deadline`."""
+    whitespace: Literal["compact", "spaced", "flexible", "any"]
+    closed_objects: bool
+    lenient: bool
+    leading_space: bool
+    deny_fallback: bool
+    reasoning_end: str | None
+    max_nesting: int
+    max_pattern_states: int
+    max_schema_steps: int
+    max_states: int
+    max_table_steps: int
+
+
+def make_source(source: object, format: str | None, options: Options) -> _native.Source:
+    """With no `format`, a file's extension or else the content tells it."""
+    given = []
+    for key, value in options.items():
+        if key not in Options.__optional_keys__:
+            known = ", ".join(Options.__annotations__)
+            raise TypeError(f"{key!r} is not an option; the options are {known}")
+        if key not in ("name", "timeout") and value is not None:
+            text = str(value).lower() if isinstance(value, bool) else str(value)
+            given.append((key.replace("_", "-"), text))
+    name = options.get("name")
+    if isinstance(source, os.PathLike):
+        return _native.Source((source, Path(source).read_bytes()), format, name, given)
+    if isinstance(source, type):
+        name = name or source.__name__
+    return _native.Source(_text(source), format, name, given)
+
+
+def _text(source: object) -> str:
+    try:
+        if isinstance(source, bytes | bytearray):
+            return source.decode("utf-8-sig")
+        if isinstance(source, str):
+            source.encode()
+            return source
+        # Indented, so that an error shows one short line.
+        return _text(json.dumps(_data(source), indent=2, ensure_ascii=False, default=_plain))
+    except UnicodeError as error:
+        raise CompileError(f"the source is not valid text: {error}", "invalid-encoding") from None
+    except RecursionError:
+        raise CompileError("the source is nested too deeply", "too-deep") from None
+
+
+def _data(source: Any) -> object:
+    """JSON data as it is; the schema of a Pydantic model or of any type that Pydantic knows."""
+    if hasattr(source, "model_json_schema") and isinstance(source, type):
+        return source.model_json_schema()
+    if isinstance(source, type) or typing.get_origin(source) is not None:
+        import pydantic
+
+        return pydantic.TypeAdapter(source).json_schema()
+    if hasattr(source, "core_schema"):
+        return source.json_schema()
+    return source
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, type) and hasattr(value, "model_json_schema"):
+        return _data(value)
+    if hasattr(value, "model_json_schema"):
+        raise TypeError(f"give the model class {type(value).__name__}, not an instance of it")
+    raise TypeError(f"a source is text, a path, JSON data or a type, not {type(value).__name__}")

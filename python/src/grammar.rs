@@ -1,0 +1,186 @@
+//! `sgc.Grammar`: a compiled grammar, and the artifacts that hold it.
+
+use crate::error::{self, ArtifactError};
+use crate::matcher::Matcher;
+use crate::vocabulary::Vocabulary;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use sgc_runtime::{Artifact, ArtifactWriter, Info};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// A compiled grammar. It never changes, so threads and requests can share it.
+#[pyclass(frozen, module = "sgc")]
+pub(crate) struct Grammar(pub sgc_runtime::Grammar);
+
+#[pymethods]
+impl Grammar {
+    /// Reads a grammar from an artifact. One of several needs its name; a thin one, a vocabulary.
+    #[staticmethod]
+    #[pyo3(signature = (path, name=None, vocabulary=None))]
+    fn load(
+        py: Python<'_>,
+        path: PathBuf,
+        name: Option<&str>,
+        vocabulary: Option<&Vocabulary>,
+    ) -> PyResult<Self> {
+        py.detach(|| Self::pick(&attach(Artifact::open(path), vocabulary)?, name))
+    }
+
+    /// Reads every grammar of an artifact, by name.
+    #[staticmethod]
+    #[pyo3(signature = (path, vocabulary=None))]
+    fn load_all(
+        py: Python<'_>,
+        path: PathBuf,
+        vocabulary: Option<&Vocabulary>,
+    ) -> PyResult<BTreeMap<String, Self>> {
+        py.detach(|| {
+            let artifact = attach(Artifact::open(path), vocabulary)?;
+            let named = |name: &str| Ok((name.to_owned(), Self::pick(&artifact, Some(name))?));
+            artifact.names().map(named).collect()
+        })
+    }
+
+    /// As `load`, from an artifact's bytes.
+    #[staticmethod]
+    #[pyo3(signature = (data, vocabulary=None, name=None))]
+    fn from_bytes(
+        py: Python<'_>,
+        data: &Bound<'_, PyAny>,
+        vocabulary: Option<&Vocabulary>,
+        name: Option<&str>,
+    ) -> PyResult<Self> {
+        let bytes = match data.extract::<Cow<'_, [u8]>>() {
+            Ok(bytes) => bytes.into_owned(),
+            Err(_) => pyo3::buffer::PyBuffer::<u8>::get(data)?.to_vec(py)?,
+        };
+        py.detach(|| Self::pick(&attach(Artifact::from_bytes(bytes), vocabulary)?, name))
+    }
+
+    /// Writes an artifact. A thin one leaves the vocabulary out.
+    #[pyo3(signature = (path, thin=false))]
+    fn save(&self, py: Python<'_>, path: PathBuf, thin: bool) -> PyResult<()> {
+        py.detach(|| writer(&[self], thin)?.save(path).map_err(error::runtime))
+    }
+
+    /// Writes one artifact of several grammars, which share a vocabulary and differ in name.
+    #[staticmethod]
+    #[pyo3(signature = (grammars, path, thin=false))]
+    fn save_all(
+        py: Python<'_>,
+        grammars: Vec<Py<Self>>,
+        path: PathBuf,
+        thin: bool,
+    ) -> PyResult<()> {
+        let grammars: Vec<_> = grammars.iter().map(Py::get).collect();
+        py.detach(|| writer(&grammars, thin)?.save(path).map_err(error::runtime))
+    }
+
+    /// The bytes that `save` writes.
+    #[pyo3(signature = (thin=false))]
+    fn to_bytes<'py>(&self, py: Python<'py>, thin: bool) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &py.detach(|| writer(&[self], thin).map(|w| w.to_bytes()))?))
+    }
+
+    /// A matcher at the start of a text. With `max_tokens`, its masks lead to a complete text
+    /// and an end token within that many tokens.
+    #[pyo3(signature = (max_tokens=None, *, end_tokens=None))]
+    fn matcher(&self, max_tokens: Option<i64>, end_tokens: Option<Vec<u32>>) -> PyResult<Matcher> {
+        let mut matcher = Matcher(self.0.matcher());
+        if let Some(end_tokens) = end_tokens {
+            matcher.set_end_tokens(end_tokens)?;
+        }
+        matcher.set_token_budget(max_tokens)?;
+        Ok(matcher)
+    }
+
+    /// The grammar's name in an artifact.
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    /// The vocabulary that it was compiled for.
+    #[getter]
+    fn vocabulary(&self) -> Vocabulary {
+        Vocabulary(self.0.vocabulary().clone())
+    }
+
+    /// The smallest `max_tokens` that a matcher takes.
+    #[getter]
+    fn min_tokens(&self) -> usize {
+        self.0.min_tokens()
+    }
+
+    /// Whether some masks are computed while decoding, which is slower.
+    #[getter]
+    fn has_fallback(&self) -> bool {
+        self.0.stats().has_fallback
+    }
+
+    /// The language of the source.
+    #[getter]
+    fn format(&self) -> PyResult<String> {
+        Ok(self.info()?.format)
+    }
+
+    /// The text that it was compiled from.
+    #[getter]
+    fn source(&self) -> PyResult<String> {
+        Ok(self.info()?.source)
+    }
+
+    /// The constraints that `lenient` left out.
+    #[getter]
+    fn unenforced(&self) -> PyResult<Vec<String>> {
+        Ok(self.info()?.unenforced)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<sgc.Grammar {:?}>", self.0.name())
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        Ok((py.get_type::<Self>().getattr("from_bytes")?, (self.to_bytes(py, false)?,)))
+    }
+}
+
+impl Grammar {
+    fn info(&self) -> PyResult<Info> {
+        self.0.info().map_err(error::runtime)
+    }
+
+    fn pick(artifact: &Artifact, name: Option<&str>) -> PyResult<Self> {
+        let only = artifact.names().next().filter(|_| artifact.names().len() == 1);
+        let Some(name) = name.or(only) else {
+            let names: Vec<_> = artifact.names().collect();
+            let message = format!("give `name`: the artifact has the grammars {names:?}");
+            return Err(ArtifactError::new_err(message));
+        };
+        artifact.grammar(name).map(Self).map_err(error::runtime)
+    }
+}
+
+fn attach(
+    artifact: Result<Artifact, sgc_runtime::Error>,
+    vocabulary: Option<&Vocabulary>,
+) -> PyResult<Artifact> {
+    let artifact = match vocabulary {
+        Some(vocabulary) => artifact.and_then(|artifact| artifact.with_vocabulary(&vocabulary.0)),
+        None => artifact,
+    };
+    artifact.map_err(error::runtime)
+}
+
+fn writer(grammars: &[&Grammar], thin: bool) -> PyResult<ArtifactWriter> {
+    let first = grammars.first().ok_or_else(|| PyValueError::new_err("there is no grammar"))?;
+    let mut writer = ArtifactWriter::new(first.0.vocabulary()).thin(thin);
+    grammars.iter().try_for_each(|grammar| writer.add(&grammar.0)).map_err(error::runtime)?;
+    Ok(writer)
+}

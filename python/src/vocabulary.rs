@@ -1,0 +1,120 @@
+//! `sgc.Vocabulary`.
+
+use crate::error;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+use sgc_runtime::Token;
+use sgc_tokenizer::{ModelHints, Repository, Tokenizer};
+use std::path::PathBuf;
+
+/// The tokens of one tokenizer, as bytes.
+#[pyclass(frozen, module = "sgc")]
+pub(crate) struct Vocabulary(pub sgc_runtime::Vocabulary);
+
+#[derive(IntoPyObject)]
+enum Listed<'a> {
+    Text(&'a [u8]),
+    Special(&'a str),
+}
+
+#[pymethods]
+impl Vocabulary {
+    #[new]
+    fn new(py: Python<'_>, tokens: Vec<Bound<'_, PyAny>>, end_tokens: Vec<u32>) -> PyResult<Self> {
+        let token = |token: &Bound<'_, PyAny>| {
+            let text = token.extract::<&[u8]>().map(|bytes| Token::Text(bytes.to_vec()));
+            text.or_else(|_| token.extract().map(Token::Special)).map_err(|_| {
+                PyTypeError::new_err("a token is bytes for text, or a str for a special token")
+            })
+        };
+        let tokens = tokens.iter().map(token).collect::<PyResult<Vec<_>>>()?;
+        py.detach(|| sgc_runtime::Vocabulary::new(tokens, &end_tokens))
+            .map(Self)
+            .map_err(error::runtime)
+    }
+
+    #[staticmethod]
+    fn _from_path(py: Python<'_>, path: PathBuf, end_tokens: Option<Vec<u32>>) -> PyResult<Self> {
+        Self::of(py, end_tokens, || Tokenizer::from_path(path))
+    }
+
+    #[staticmethod]
+    fn _from_json(
+        py: Python<'_>,
+        json: &str,
+        configs: Option<&str>,
+        more_end_tokens: Vec<u32>,
+        end_tokens: Option<Vec<u32>>,
+    ) -> PyResult<Self> {
+        Self::of(py, end_tokens, || {
+            let hints = configs.map(|folder| ModelHints::read(&Repository::open(folder)?));
+            let hints = hints.transpose()?.unwrap_or_default();
+            Tokenizer::from_json(json, &hints.with_end_tokens(&more_end_tokens))
+        })
+    }
+
+    /// The length of a mask with a bit for every token.
+    #[getter]
+    fn mask_words(&self) -> usize {
+        self.0.mask_words()
+    }
+
+    /// What identifies this vocabulary in artifacts.
+    #[getter]
+    fn fingerprint(&self) -> String {
+        self.0.fingerprint().to_string()
+    }
+
+    /// The tokens that finish a text.
+    #[getter]
+    fn end_tokens(&self) -> &[u32] {
+        self.0.end_tokens()
+    }
+
+    /// The bytes that a text token adds to the output; None for any other id.
+    fn token_bytes(&self, token: i64) -> Option<&[u8]> {
+        self.0.token_bytes(token.try_into().ok()?)
+    }
+
+    /// The name of a special token; None for any other id.
+    fn special_name(&self, token: i64) -> Option<&str> {
+        self.0.special_name(token.try_into().ok()?)
+    }
+
+    /// The id of the special token with this name, if there is one.
+    fn special_token(&self, name: &str) -> Option<u32> {
+        self.0.special_token(name)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<sgc.Vocabulary of {} tokens, {}>", self.0.len(), self.0.fingerprint())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<Listed<'_>>, &[u32])) {
+        let listed = |id| match self.0.token_bytes(id) {
+            Some(bytes) => Listed::Text(bytes),
+            None => Listed::Special(self.0.special_name(id).unwrap_or_default()),
+        };
+        let tokens = (0..).take(self.0.len()).map(listed).collect();
+        (py.get_type::<Self>(), (tokens, self.0.end_tokens()))
+    }
+}
+
+impl Vocabulary {
+    fn of(
+        py: Python<'_>,
+        end_tokens: Option<Vec<u32>>,
+        load: impl FnOnce() -> Result<Tokenizer, sgc_tokenizer::Error> + Send,
+    ) -> PyResult<Self> {
+        let tokenizer = py.detach(|| match end_tokens {
+            Some(end_tokens) => load()?.with_end_tokens(&end_tokens),
+            None => load(),
+        });
+        Ok(Self(tokenizer.map_err(error::tokenizer)?.vocabulary().clone()))
+    }
+}

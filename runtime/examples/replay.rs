@@ -1,0 +1,49 @@
+//! Drives an artifact from Rust alone, as the yardstick for the Python binding.
+//!
+//!     replay masks ARTIFACT < outputs    prints the mask before each token, in hexadecimal
+//!     replay time ARTIFACT < outputs     prints the nanoseconds that a step takes
+//!
+//! Each line of the input is one output, as token ids separated by spaces.
+
+use sgc_runtime::Artifact;
+use std::error::Error;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+const ROUNDS: usize = 300;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [_, mode, path] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: replay masks|time ARTIFACT".into());
+    };
+    let artifact = Artifact::open(path)?;
+    let grammar = artifact.grammar(artifact.names().next().unwrap_or_default())?;
+    let mut mask = vec![0; grammar.vocabulary().mask_words()];
+    let mut matcher = grammar.matcher();
+    let (mut total, mut steps) = (Duration::ZERO, 0);
+    for line in std::io::stdin().lines() {
+        let tokens: Vec<u32> = line?.split(' ').map(str::parse).collect::<Result<_, _>>()?;
+        let printing = mode == "masks";
+        let mut best = Duration::MAX;
+        for _ in 0..if printing { 1 } else { ROUNDS } {
+            matcher.reset();
+            let start = Instant::now();
+            for &token in &tokens {
+                matcher.fill_bitmask(black_box(&mut mask))?;
+                matcher.accept_token(token)?;
+                if printing {
+                    println!(
+                        "{}",
+                        mask.iter().map(|word| format!("{word:08x}")).collect::<String>()
+                    );
+                }
+            }
+            best = best.min(start.elapsed());
+        }
+        (total, steps) = (total + best, steps + tokens.len());
+    }
+    if mode == "time" {
+        println!("{}", total.as_nanos() as f64 / steps as f64);
+    }
+    Ok(())
+}
