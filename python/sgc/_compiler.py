@@ -99,8 +99,13 @@ class Compiler:
         return self._compile("object" if objects_only else "", "json", options)
 
     def _compile(self, source: object, format: str | None, options: Options) -> Grammar:
-        native = make_source(source, format, options)
-        grammar, notes = self._compiler.compile(native, self._cache, options.get("timeout"))
+        grammar, notes = self._with_warnings(source, format, options)
         for note in notes:
             warnings.warn(note.rstrip(), CompileWarning, stacklevel=3)
         return grammar
+
+    def _with_warnings(
+        self, source: object, format: str | None, options: Options
+    ) -> tuple[Grammar, list[str]]:
+        native = make_source(source, format, options)
+        return self._compiler.compile(native, self._cache, options.get("timeout"))

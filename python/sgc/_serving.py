@@ -76,4 +76,8 @@ class Service:
                 if re.search(r"^[ \t]*[?!]?start[ \t]*:(?!:=)", text, re.MULTILINE)
                 else "ebnf"
             )
-        return self.compiler.compile(text, format, **options)
+        # Python remembers every distinct warning, which clients could make it do without end.
+        grammar, notes = self.compiler._with_warnings(text, format, options)
+        for note in notes:
+            logger.info("%s", note)
+        return grammar

@@ -69,7 +69,7 @@ def _text(source: object) -> str:
 
 def _data(source: Any) -> object:
     """JSON data as it is; the schema of a Pydantic model or of any type that Pydantic knows."""
-    if hasattr(source, "model_json_schema") and isinstance(source, type):
+    if isinstance(source, type) and hasattr(source, "model_json_schema"):
         return source.model_json_schema()
     if isinstance(source, type) or typing.get_origin(source) is not None:
         import pydantic

@@ -30,15 +30,16 @@ def vocabulary_of(tokenizer: Any, end_tokens: Iterable[int] | None) -> Vocabular
         return Vocabulary._from_path(_download_tokenizer(tokenizer), ends)
 
     # A multimodal processor, and vLLM's Mistral wrapper, hold the tokenizer proper.
-    for holder in (tokenizer, getattr(tokenizer, "tokenizer", None)):
-        backend = getattr(holder, "backend_tokenizer", holder)
+    holders = (tokenizer, getattr(tokenizer, "tokenizer", None))
+    for holder in holders:
+        backend: Any = getattr(holder, "backend_tokenizer", holder)
         if hasattr(backend, "to_str"):
             eos = getattr(holder, "eos_token_id", None)
             configs = None if ends else _download_configs(getattr(holder, "name_or_path", ""))
             known = ends or ([] if eos is None else [eos])
             return Vocabulary._from_json(backend.to_str(), configs, known, ends)
     for attribute in ("file_path", "vocab_file", "name_or_path"):
-        for holder in (tokenizer, getattr(tokenizer, "tokenizer", None)):
+        for holder in holders:
             if origin := getattr(holder, attribute, None):
                 return vocabulary_of(origin, ends)
     raise TypeError(

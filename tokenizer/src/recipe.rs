@@ -55,7 +55,7 @@ pub(crate) fn to_json(definition: &Definition) -> Result<Value> {
         Recipe::Json(json) => text::parse_json(json)?,
         Recipe::Ranks { split } => {
             let vocab = byte_level_vocab(definition);
-            let merges = merges_by_rank(&vocab, |id| f64::from(id));
+            let merges = merges_by_rank(&vocab, f64::from);
             byte_level(&[split], bpe(vocab, merges, true))
         }
         Recipe::Merges { splits, merges, whole_words } => {
