@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::input::SourceFile;
 use crate::output::Output;
 use rayon::prelude::*;
-use sgc_compiler::{Cache, Compiled, Compiler, Diagnostic, Options, Report};
+use sgc_compiler::{Cache, Compiler, Options, Report};
 use sgc_runtime::Grammar;
 use std::collections::HashSet;
 use std::num::NonZero;
@@ -17,7 +17,7 @@ pub struct JobsArg {
 }
 
 pub struct Batch {
-    cache: Option<Cache>,
+    pub cache: Option<Cache>,
     pool: rayon::ThreadPool,
     /// The warnings printed so far. A source that is compiled again does not repeat its own.
     pub warnings: Vec<String>,
@@ -47,13 +47,13 @@ impl Batch {
         self.pool.install(|| items.par_iter().with_max_len(1).map(work).collect())
     }
 
-    /// Each job's outcome, with nothing printed but progress.
-    pub fn attempt(
-        &self,
+    /// Each job's grammar, or `None` once its error is printed.
+    pub fn compile(
+        &mut self,
         compiler: &Compiler,
         jobs: &[(&SourceFile, Options)],
         out: &Output,
-    ) -> Vec<std::result::Result<Compiled, Diagnostic>> {
+    ) -> Vec<Option<Grammar>> {
         let bar = out.progress("Compiling", jobs.len() as u64, "{pos}/{len}");
         let results = self.map(jobs, |(file, options)| {
             bar.set_message(crate::output::printable(file.source.name()));
@@ -62,18 +62,7 @@ impl Batch {
             result
         });
         bar.finish_and_clear();
-        results
-    }
-
-    /// Each job's grammar, or `None` once its error is printed.
-    pub fn compile(
-        &mut self,
-        compiler: &Compiler,
-        jobs: &[(&SourceFile, Options)],
-        out: &Output,
-    ) -> Vec<Option<Grammar>> {
-        let results = self.attempt(compiler, jobs, out).into_iter().zip(jobs);
-        let grammars = results.map(|(result, (file, _))| {
+        let grammars = results.into_iter().zip(jobs).map(|(result, (file, _))| {
             let compiled = result.inspect_err(|error| out.report(&file.report(error))).ok()?;
             file.warnings(&compiled).for_each(|warning| self.warn(&warning, out));
             Some(compiled.into_grammar())
@@ -81,7 +70,7 @@ impl Batch {
         grammars.collect()
     }
 
-    pub fn warn(&mut self, warning: &Report, out: &Output) {
+    fn warn(&mut self, warning: &Report, out: &Output) {
         if self.seen.insert(warning.to_string()) {
             out.report(warning);
             self.warnings.extend(warning.path().map(|_| warning.to_string()));

@@ -23,6 +23,9 @@ pub struct Args {
     /// The artifact to write (`-` is standard output)
     #[arg(short, long, value_name = "OUT.sgc")]
     output: PathBuf,
+    /// The grammar's name, if there is one source
+    #[arg(long)]
+    name: Option<String>,
     /// Leave the vocabulary out of the artifact, and name it by its fingerprint
     #[arg(long)]
     thin: bool,
@@ -36,9 +39,12 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let start = Instant::now();
-    check_destination(&args)?;
+    check_usage(&args)?;
     let files = args.sources.iter().map(|path| SourceFile::open(path, args.format.format));
-    let files = out.sift(files);
+    let mut files = out.sift(files);
+    if let Some((name, file)) = args.name.as_ref().zip(files.first_mut()) {
+        file.source = file.source.clone().with_name(name);
+    }
     if files.is_empty() {
         return Ok(Status::Error);
     }
@@ -74,7 +80,10 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn check_destination(args: &Args) -> Result<()> {
+fn check_usage(args: &Args) -> Result<()> {
+    if args.name.is_some() && args.sources.len() > 1 {
+        return Err(Error::new("usage", "--name takes a single source"));
+    }
     if args.output == Path::new("-") && std::io::stdout().is_terminal() {
         return Err(Error::new(
             "usage",

@@ -1,6 +1,7 @@
 //! The `sgc` command. Each subcommand is a module with its `Args` and a `run` function.
 
 mod batch;
+mod build;
 mod cache;
 mod check;
 mod compile;
@@ -10,6 +11,7 @@ mod error;
 mod files;
 #[cfg(feature = "generate")]
 mod generate;
+mod init;
 mod input;
 mod inspect;
 mod options;
@@ -44,6 +46,10 @@ enum Command {
     Generate(Box<generate::Args>),
     /// Show an artifact's contents, or its grammars as text or diagrams
     Inspect(inspect::Args),
+    /// Write an sgc.toml that lists the sources in a folder
+    Init(init::Args),
+    /// Build all that an sgc.toml lists, with snapshots and a lock file
+    Build(build::Args),
     /// Say what changed between two grammars, with outputs that only one allows
     Diff(diff::Args),
     /// Look after the compile cache
@@ -62,6 +68,8 @@ fn main() -> ExitCode {
         #[cfg(feature = "generate")]
         Command::Generate(args) => generate::run(*args, out),
         Command::Inspect(args) => inspect::run(args, out),
+        Command::Init(args) => init::run(args, out),
+        Command::Build(args) => build::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Cache(args) => cache::run(args, out),
         Command::Completions(args) => completions::run(args, out),

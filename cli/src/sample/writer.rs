@@ -50,8 +50,11 @@ impl<'a> Lexicon<'a> {
 
         let mut tokens = 0;
         while !draft.matcher.is_finished() {
-            let spent = (tokens + draft.matcher.tokens_to_finish()).saturating_sub(shortest);
-            let token = draft.choose((spent as f32 / patience as f32).powi(3))?;
+            let owed = draft.matcher.tokens_to_finish();
+            let length = (tokens + owed).saturating_sub(shortest) as f32 / patience as f32;
+            let depth =
+                owed.saturating_sub(shortest) as f32 / (20 * tokens_per_word + shortest) as f32;
+            let token = draft.choose(length.powi(3) + depth.powi(2))?;
             draft.accept(token)?;
             tokens += 1;
         }
@@ -135,8 +138,16 @@ impl Draft<'_> {
         if letters.filter(|group| group.iter().any(|&token| allows(&mask, token))).count() >= 20 {
             return Ok(None);
         }
-        let next = self.guide.as_mut().unwrap_or(&mut self.matcher).next_bytes();
-        Ok(self.pick(&next, &mask))
+        // A token such as `$"` ends a string too, but first adds to it.
+        let leader = self.guide.as_mut().unwrap_or(&mut self.matcher);
+        let next = leader.next_bytes();
+        let mut moves_on = |byte: &u8| {
+            let after = leader.accept_bytes(&[*byte]).map(|()| leader.next_bytes());
+            after.is_ok_and(|after| leader.rollback(1).is_ok() && after != next && *byte != b'\\')
+        };
+        let onward: Vec<_> =
+            next.iter().copied().filter(|byte| next.len() < 80 || moves_on(byte)).collect();
+        Ok(self.pick(&onward, &mask))
     }
 
     /// A token of `mask` that is special or starts with one of `bytes`.
@@ -144,18 +155,19 @@ impl Draft<'_> {
         let groups = bytes.iter().map(|&byte| usize::from(byte)).chain([SPECIAL]);
         // Sorting by exponential draws gives a weighted shuffle.
         let mut order: Vec<_> =
-            groups.map(|group| (-self.rng.f32().ln() / self.weight(group), group)).collect();
+            groups.map(|group| (-self.rng.f32().ln() / self.weight(group, bytes), group)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         order.into_iter().find_map(|(_, group)| self.pick_in(group, mask))
     }
 
-    fn weight(&self, group: usize) -> f32 {
+    fn weight(&self, group: usize, rivals: &[u8]) -> f32 {
         let after_space = self.text.last().is_some_and(u8::is_ascii_whitespace);
         match u8::try_from(group) {
             Err(_) => 0.5,
             Ok(b',') => 3.0,
-            Ok(b' ' | b'\n') if after_space => 0.02,
+            Ok(b' ') if after_space => 0.02,
             Ok(b' ') => 0.5,
+            Ok(b'\n') if rivals.len() < 80 && rivals.contains(&b' ') => 0.002,
             Ok(b'\n') => 0.1,
             Ok(b'e' | b'E') if self.text.last().is_some_and(u8::is_ascii_digit) => 0.02,
             Ok(b'0'..=b'9' | b'a'..=b'z' | b'-' | b'\\') => 0.2,
@@ -165,20 +177,17 @@ impl Draft<'_> {
         }
     }
 
-    /// The plainest of a few of the group's allowed tokens.
+    /// Mostly the group's shortest allowed token, which leaves the next choice open, else any.
     fn pick_in(&mut self, group: usize, mask: &[u32]) -> Option<u32> {
         let Lexicon { vocabulary, groups, .. } = self.lexicon;
         let mut allowed: Vec<_> =
             groups[group].iter().copied().filter(|&t| allows(mask, t)).collect();
-        let mut few = Vec::new();
-        while few.len() < 4 && !allowed.is_empty() {
-            let token = allowed.swap_remove(self.rng.usize(..allowed.len()));
-            few.extend(self.is_guided(token).then_some(token));
+        self.rng.shuffle(&mut allowed);
+        // With no guide, the long tokens that span several parts of a grammar get their turn.
+        if self.guide.is_some() || self.rng.f32() < 0.7 {
+            allowed.sort_by_key(|&token| vocabulary.token_bytes(token).map_or(0, <[u8]>::len));
         }
-        few.into_iter().min_by_key(|&token| {
-            let bytes = vocabulary.token_bytes(token).unwrap_or_default();
-            bytes.iter().skip(1).filter(|byte| !byte.is_ascii_alphanumeric()).count()
-        })
+        allowed.into_iter().find(|&token| self.is_guided(token))
     }
 
     fn is_guided(&mut self, token: u32) -> bool {

@@ -27,6 +27,10 @@ fn an_artifact_does_not_depend_on_order_threads_folder_or_cache() {
     );
     s.sgc("check cold.sgc --text [1]").exits(2).says("--name: list, review");
     s.sgc("check cold.sgc --name list --text [1]").exits(0);
+
+    s.sgc_with("compile - --name review -t bpe -o piped.sgc", &[], REVIEW.as_bytes()).exits(0);
+    s.sgc("compile review.json -t bpe -o file.sgc").exits(0);
+    assert!(s.bytes("piped.sgc") == s.bytes("file.sgc"));
 }
 
 #[test]

@@ -7,7 +7,6 @@
 
 use crate::frontend::{self, Context};
 use crate::{Compiler, Diagnostic, Format, Interrupt, Options, Source};
-use sgc_runtime::Vocabulary;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -36,8 +35,8 @@ impl Request<'_> {
             None => structure(&self.read()?),
         };
         let (fingerprint, ends) = (vocabulary.fingerprint(), vocabulary.end_tokens());
-        let tokens = compiler.tokenizer_vocabulary().map(Vocabulary::len);
-        Ok(format!("{BUILD}\n{fingerprint} {tokens:?} {ends:?}\n{options}\n{format}\n{normalised}")
+        let tokens = vocabulary.len();
+        Ok(format!("{BUILD}\n{fingerprint} {tokens} {ends:?}\n{options}\n{format}\n{normalised}")
             .into())
     }
 

@@ -1,6 +1,6 @@
 //! The compile cache: a bounded memory tier, and optionally a folder that processes share.
 //!
-//! A request is looked up by its [`key`], first in memory, then among the compiles under way,
+//! A request is looked up by its key, first in memory, then among the compiles under way,
 //! then on disk. Keys are compared whole, so no hash collision can give a wrong grammar. A hit is
 //! the same grammar, byte for byte, that a compile of that request would give.
 

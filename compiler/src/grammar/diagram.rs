@@ -13,7 +13,7 @@ use railroad::{
 
 type Track = Box<dyn Node>;
 
-const LONGEST_LABEL: usize = 60;
+const LONGEST_LABEL: usize = 90;
 const LONGEST_LIST: usize = 40;
 const MOST_RULES: usize = 500;
 /// The pixels after which a sequence goes on below.

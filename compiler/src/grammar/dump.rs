@@ -100,11 +100,8 @@ fn lines(item: &Item, depth: usize) -> Vec<String> {
         [vec![open], indented(lines(inner, depth + 1)), vec![close]].concat()
     };
     match item {
-        Item::Terminal(text) | Item::Name(text) => vec![text.clone()],
-        Item::Description(text) => {
-            let last = text.matches('\n').count();
-            let margin = |index| if index == 0 || index == last { "" } else { "  " };
-            text.split('\n').enumerate().map(|(i, line)| format!("{}{line}", margin(i))).collect()
+        Item::Terminal(text) | Item::Name(text) | Item::Description(text) => {
+            text.split('\n').map(Into::into).collect()
         }
         Item::Alt(items) => {
             items.iter().flat_map(|item| led("| ", lines(item, depth + 1))).collect()

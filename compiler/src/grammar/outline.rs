@@ -54,7 +54,7 @@ pub(crate) fn outline(grammar: &Grammar, vocabulary: &Vocabulary) -> Vec<(String
     outline
 }
 
-/// The rules in use, sorted, with names that differ.
+/// The rules in use, with names that differ: the start rule, and then the others by name.
 fn reached(grammar: &Grammar) -> Vec<(String, RuleId)> {
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     let mut seen = vec![false; grammar.exprs().len()];
@@ -73,6 +73,7 @@ fn reached(grammar: &Grammar) -> Vec<(String, RuleId)> {
         let number = |n| if n == 1 { name.clone() } else { format!("{name}#{n}") };
         rules.extend((1..).map(number).zip(namesakes));
     }
+    rules.sort_by_key(|(_, rule)| *grammar.node(grammar.start) != Node::Rule(*rule));
     rules
 }
 
