@@ -3,7 +3,7 @@
 
 It runs the grammars in fixtures/lark and grammars/, and random ones whose terminals run into each
 other. The texts are sgc's own samples, mutations of those, and for a random grammar every short
-text. Exits with 1 on any disagreement. Needs `pip install lark`.
+text and some longer ones. Exits with 1 on any disagreement. Needs `pip install lark`.
 """
 
 import argparse
@@ -92,7 +92,7 @@ def compare(sgc: str, path: Path, texts: list[str], samples: int, seed: int) -> 
     """Prints each disagreement. Returns the number of texts, of accepted ones, and of faults."""
     rng, grammar = random.Random(seed), path.read_text(encoding="utf-8")
     sample = ["sample", str(path), "-n", str(samples), "--seed", str(seed), "--max-tokens", "60"]
-    texts = texts + run(sgc, "text", *sample)
+    texts = texts + (run(sgc, "text", *sample) if samples else [])
     picked = rng.choices(texts[::-1][: samples * 2], k=samples * 6)
     texts += [mutate(text, other, rng) for text, other in zip(picked, picked[::-1], strict=True)]
     texts = sorted({text for text in texts if "\0" not in text})
@@ -102,7 +102,7 @@ def compare(sgc: str, path: Path, texts: list[str], samples: int, seed: int) -> 
     rows = zip(texts, ours or [False] * len(texts), theirs, strict=True)
     faults = [(text, verdict) for text, verdict, expected in rows if verdict != expected]
     for text, verdict in faults[:3]:
-        print(f"{grammar}\nonly {'sgc' if verdict else 'lark'} accepts {text!r}\n")
+        print(f"{grammar}\nonly {'sgc' if verdict else 'lark'} accepts {text!r}\n", flush=True)
     return len(texts), sum(theirs), len(faults)
 
 
@@ -124,8 +124,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "random.lark")
         for seed in range(args.seed, args.seed + args.grammars):
-            path.write_text(random_grammar(random.Random(seed)), encoding="utf-8")
-            results.append(compare(args.sgc, path, short, 0, seed))
+            rng = random.Random(seed)
+            path.write_text(random_grammar(rng), encoding="utf-8")
+            longer = ["".join(rng.choices(ALPHABET, k=rng.randint(5, 8))) for _ in range(60)]
+            results.append(compare(args.sgc, path, short + longer, 0, seed))
     texts, accepted, faults = (sum(column) for column in zip(*results, strict=True))
     print(f"{len(results)} grammars, {texts} texts, {accepted} valid, {faults} disagreements")
     sys.exit(1 if faults else 0)

@@ -116,12 +116,13 @@ fn warn_of_brackets(cx: &Context<'_>, text: &str, mut classes: Reading) -> Readi
     let Ok(mut optionals) = read(cx, text, Dialect::Iso) else { return classes };
     let unused =
         |reading: &Reading| start(reading).ok().map(|s| reading.rules.unreached(&[s]).len());
-    if unused(&optionals) < unused(&classes) {
+    let is_tied = unused(&optionals) == unused(&classes);
+    if unused(&optionals) < unused(&classes) || (is_tied && classes.signs.terminator.is_some()) {
         let readings = "`[ ]` is read as an optional part, but could be a character class";
         optionals.warnings.push(ambiguous(span, readings, "ebnf-iso", "gbnf"));
         return optionals;
     }
-    if unused(&optionals) == unused(&classes) {
+    if is_tied {
         let readings = "`[ ]` is read as a character class, but could be an optional part";
         classes.warnings.push(ambiguous(span, readings, "gbnf", "ebnf-iso"));
     }

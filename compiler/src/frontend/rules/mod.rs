@@ -30,6 +30,7 @@ fn unexpected(text: &str, at: usize) -> Diagnostic {
     let message = format!("unexpected `{}`", found.escape_debug());
     syntax_error(at..at + found.len_utf8(), message).with_help(match found {
         '“' | '”' | '‘' | '’' => "use straight quotes",
+        '/' if text[at..].starts_with("//") => "a comment starts with `#` here",
         _ => "put it in quotes to match it as text",
     })
 }

@@ -37,6 +37,8 @@ pub(super) struct Signs {
     pub single_quote: Option<Span>,
     /// A character class, which in ISO EBNF would be an optional part.
     pub class: Option<Span>,
+    /// A `;` after a rule, which is ISO's habit.
+    pub terminator: Option<Span>,
 }
 
 /// A source as one dialect reads it.
@@ -59,6 +61,7 @@ pub(super) fn read(cx: &Context<'_>, text: &str, dialect: Dialect) -> Result<Rea
             note(&mut reader.signs.code_point, is_code_point, &span);
             continue;
         }
+        note(&mut reader.signs.terminator, rule == Rule::terminator, &span);
         let is_name = matches!(rule, Rule::gbnf_name | Rule::name | Rule::words);
         let is_head = is_name && pairs.next_if(is_defining_sign).is_some();
         if is_head || matches!(rule, Rule::terminator | Rule::EOI) {
@@ -245,9 +248,11 @@ impl<'a> Reader<'a> {
             return self.fault(pair);
         }
         let error = syntax_error(span_of(pair), format!("expected a rule: a name, then `{sign}`"));
-        match next.and_then(|next| next.as_str().chars().next()) {
-            Some(':') => error.with_help("if this is a Lark grammar, use `--format lark`"),
-            Some('=') => error.with_help("if this is ISO EBNF, use `--format ebnf`"),
+        match next.map(|next| next.as_str().as_bytes()) {
+            Some([b'=', ..] | [b':', b'=', ..]) => {
+                error.with_help("if this is ISO EBNF, use `--format ebnf`")
+            }
+            Some([b':', ..]) => error.with_help("if this is a Lark grammar, use `--format lark`"),
             _ => error,
         }
     }

@@ -128,6 +128,7 @@ fn depth_and_length_do_not_use_the_stack() {
     warns(Format::Gbnf, &format!("root ::= r0\n{chain}r20000 ::= \"b\""), &[]);
     let comments = format!("a = {}{} \"a\";", "(* ".repeat(50_000), "*) ".repeat(50_000));
     check(Format::Ebnf, &comments, &["a"], &[""]);
+    fails(Format::Ebnf, &format!("a = {}", "/* ".repeat(50_000)), "syntax", "/", "never closed");
 }
 
 fn first_mask(source: &str) -> Result<u32, Diagnostic> {
@@ -163,6 +164,7 @@ fn w3c_notation() {
     check(Format::Ebnf, source, &["<ab_'>", "<cé '>", "<a\\'>"], &["<d'>", "<#'>"]);
     warns(Format::Ebnf, source, &[]);
     check(Format::Ebnf, "<bit> ::= '0' | '1'\n<bit list> ::= <bit>+", &["01"], &["2"]);
+    check(Format::Ebnf, "a ::= [0-9] b;\nb ::= 'x';", &["1x"], &["x"]);
     let constraint = "a ::= 'x' [WFC: Unique Att Spec]";
     fails(Format::Ebnf, constraint, "unsupported-construct", "[WFC: Unique Att Spec]", "remove");
     fails(Format::Ebnf, "/* */ a ::= 'x' b", "undefined-rule", "b", "not defined");
@@ -176,7 +178,7 @@ fn iso_notation() {
     check(Format::Ebnf, source, &["-120\\", "1.00\\"], &["01\\", "1.0\\", "1"]);
     warns(Format::Ebnf, source, &[]);
     check(Format::Ebnf, "a = (/ 'x' /), (: 'y' :), {'z'}- / 'w'.", &["xyyz", "w"], &["xy"]);
-    check(Format::Ebnf, "a = b b? .\nb = 'a' | ... | 'c' | '0' .. '1' .", &["b", "c1"], &["d"]);
+    check(Format::Ebnf, "a = b? b? .\nb = 'a' | ... | 'c' | '0' .. '1' .", &["b", "c1"], &["d"]);
     check(Format::Ebnf, "a ::= 'x' { 'y' } ;", &["xyy"], &["y"]);
     fails(Format::Ebnf, "a = ? any char ?;", "unsupported-construct", "? any char ?", "special");
     fails(Format::Ebnf, "a = [a-z];", "undefined-rule", "a-z", "optional part");
@@ -195,6 +197,7 @@ fn a_source_with_two_readings_says_so() {
     two_ways(r"root ::= '\n'", r"'\n'", "\n", Format::EbnfW3c, r"\n");
     two_ways("root ::= \"a\" #x42", "#x", "aB", Format::Gbnf, "a");
     two_ways("root ::= [\"-\"] \"1\"", "[\"-\"]", "\"1", Format::EbnfIso, "-1");
+    two_ways("a ::= ['-'] '1';", "['-']", "-1", Format::EbnfW3c, "'1");
     two_ways("root ::= [sign] \"1\"\nsign ::= \"-\"", "[sign]", "-1", Format::Gbnf, "s1");
     warns(Format::Ebnf, r#"a = "\n";"#, &[("ambiguous-dialect", r#""\n""#)]);
     warns(Format::Ebnf, r#"root ::= "\n" [a-z]"#, &[]);

@@ -162,6 +162,14 @@ impl<'a> Expander<'a> {
                         parameters.iter().zip(arguments).find(|p| p.0 == name)
                     {
                         Term { kind, span } = argument.clone();
+                    } else if self
+                        .base(name)
+                        .is_some_and(|at| !source.heads[at].parameters.is_empty())
+                    {
+                        return Err(syntax_error(
+                            span,
+                            format!("the template `{name}` needs arguments"),
+                        ));
                     }
                 }
                 Kind::Call(name, parts) => {

@@ -104,8 +104,8 @@ fn lexeme(
     let (budget, placed) = (cx.budget(), |error: Diagnostic| error.at(span.clone()));
     let regex = Regex::parse(&fragment.pattern, Dialect::Python, budget).map_err(placed)?;
     if regex.looks_outside() {
-        let what = "a look-around, anchor or `\\b` that looks outside its terminal";
-        let help = "remove it: a terminal already takes the longest match that it can";
+        let what = "a look-ahead, look-behind, anchor or `\\b` that sees outside its terminal";
+        let help = "a terminal already takes all that it can; put any other condition in the rules";
         return Err(unsupported(span.clone(), what).with_help(help));
     }
     let preferred = regex.preferred(budget).map_err(placed)?;

@@ -53,7 +53,7 @@ fn imports_templates_and_extensions() {
 
 #[test]
 fn schemas_and_tokens_stand_in_rules() {
-    let source = "start: <call> args\nargs[capture]: %json {\"type\": \"array\", \n\
+    let source = "%llguidance {}\nstart: <call> args\nargs[capture]: %json {\"type\": \"array\", \n\
                   \"items\": {\"enum\": [\"}\"]}} \".\"";
     check(Lark, source, &["<call>[\"}\"]."], &["<call>[1].", "<call>[]"]);
     fails(Lark, "start: %json {\"type\": }", "invalid-json", "}", "");
@@ -81,6 +81,7 @@ fn faults_are_named() {
     fails("start: A\nA: b\nb: \"b\"", "invalid-terminal", "b", "cannot use the rule");
     fails("start: t{\"a\"}\nt{x}: x | t{t{x}}", "template-too-large", "t", "without end");
     fails("start: t{\"a\", \"b\"}\nt{x}: x", "syntax", "t{\"a\", \"b\"}", "takes 1");
+    fails("start: t\nt{x}: x", "syntax", "t", "needs arguments");
     fails("start: \"a\", \"b\"", "syntax", ",", "unexpected");
     fails("start: \"a\"~3..2", "reversed-bounds", "~3..2", "minimum 3");
     fails("root ::= \"a\"", "syntax", "::=", "--format ebnf");
