@@ -177,7 +177,9 @@ def test_the_grammar_starts_after_the_reasoning(model):
 def test_a_thinking_budget_closes_the_reasoning(model):
     server = Server(model, {}, "--reasoning-parser", "qwen3", "--enable-strict-thinking")
     requests = server.admit({"regex": "a"}, reasoning=True, custom_params={"thinking_budget": 2})
-    assert server.decode(requests, ["the product arrived on time"]) == ["the product</think>a"]
+    thought = "the product arrived on time"
+    within_budget = server.tokenizer.decode(server.tokenizer.encode(thought)[:2])
+    assert server.decode(requests, [thought]) == [within_budget + "</think>a"]
 
 
 def test_bad_settings_and_an_unknown_version_stop_the_start(model, tmp_path, monkeypatch):
