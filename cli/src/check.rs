@@ -152,6 +152,8 @@ impl Checker<'_> {
 
     fn help(&self, text: &[u8], rest: &[u8], matcher: &Matcher) -> Option<&'static str> {
         let is_valid_json = || serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok();
+        let after_quote = rest.splitn(2, |&byte| byte == b'"').nth(1).unwrap_or_default();
+        let is_in_key = after_quote.trim_ascii_start().starts_with(b":");
         if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
             Some("this is UTF-16; save it as UTF-8")
         } else if rest.starts_with("\u{feff}".as_bytes()) {
@@ -160,6 +162,8 @@ impl Checker<'_> {
             Some("the text would be accepted without its last line break")
         } else if self.is_json && rest.first()?.is_ascii_whitespace() && is_valid_json() {
             Some("whitespace between values is limited, unless compiled with --whitespace any")
+        } else if self.is_json && is_in_key && is_valid_json() {
+            Some("keys come once each, in the order that the schema declares them")
         } else if rest.starts_with(b"\r\n") {
             Some("the text has Windows line endings")
         } else {

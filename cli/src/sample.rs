@@ -37,7 +37,10 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     let mut start = grammar.matcher();
     start.set_token_budget(Some(budget))?;
     let guide = guide(&grammar, args.grammar.compile.cache().as_ref());
-    let lexicon = Lexicon::new(grammar.vocabulary());
+    let source = grammar.info()?.source;
+    let is_tag = |text: &&str| text.starts_with('<') && !text.starts_with("</") && text.len() < 60;
+    let tags: Vec<_> = source.split(['"', '\\']).filter(is_tag).collect();
+    let lexicon = Lexicon::new(grammar.vocabulary(), &tags);
     let mut rng = args.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
 
     let mut printed = HashSet::new();

@@ -18,19 +18,23 @@ const WORDS: &str = "amber anchor autumn basket bridge bright candle canyon ceda
 pub struct Lexicon<'a> {
     vocabulary: &'a Vocabulary,
     groups: Vec<Vec<u32>>,
-    words: Vec<&'static str>,
+    words: Vec<&'a str>,
 }
 
 const SPECIAL: usize = 256;
+/// Where more bytes than this may come next, the text is prose, not a name.
+const PROSE: usize = 80;
 
 impl<'a> Lexicon<'a> {
-    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+    /// `tags` are words that may start something within free text, such as a tool call.
+    pub fn new(vocabulary: &'a Vocabulary, tags: &[&'a str]) -> Self {
         let mut groups = vec![Vec::new(); SPECIAL + 1];
         for token in 0..vocabulary.len() as u32 {
             let first = vocabulary.token_bytes(token).and_then(<[u8]>::first);
             groups[first.map_or(SPECIAL, |&byte| byte.into())].push(token);
         }
-        Self { vocabulary, groups, words: WORDS.split(' ').collect() }
+        let tags = tags.iter().copied().cycle().take(tags.len().max(20));
+        Self { vocabulary, groups, words: WORDS.split(' ').chain(tags).collect() }
     }
 
     /// A whole text and its number of tokens. It keeps to `guide` for as long as that can be done.
@@ -43,10 +47,11 @@ impl<'a> Lexicon<'a> {
         let shortest = matcher.tokens_to_finish();
         let slack = matcher.tokens_left().unwrap_or(usize::MAX) - shortest;
         let tokens_per_word = if self.vocabulary.len() < 2_000 { 6 } else { 2 };
-        let patience = (rng.usize(20..150) * tokens_per_word + 4 * shortest).min(slack + 1);
+        let patience = (rng.usize(5..100) * tokens_per_word + 4 * shortest).min(slack + 1);
         let mask = vec![0; self.vocabulary.mask_words()];
         let (text, word) = (Vec::new(), Vec::new());
-        let mut draft = Draft { lexicon: self, matcher, guide, rng, mask, text, word };
+        let mut draft =
+            Draft { lexicon: self, matcher, guide, rng, mask, text, word, is_closing: false };
 
         let mut tokens = 0;
         while !draft.matcher.is_finished() {
@@ -71,6 +76,8 @@ struct Draft<'a> {
     text: Vec<u8>,
     /// What remains of the word being spelled.
     word: Vec<u8>,
+    /// Whether the last token began a closing tag, which takes several to spell.
+    is_closing: bool,
 }
 
 fn allows(mask: &[u32], token: u32) -> bool {
@@ -88,13 +95,14 @@ impl Draft<'_> {
         let is_free_text = next.iter().filter(|byte| byte.is_ascii_lowercase()).count() >= 20;
         let after_word = self.text.last().is_some_and(u8::is_ascii_alphanumeric);
         let haste = haste + if is_free_text && after_word { 0.5 } else { 0.0 };
-        if self.rng.f32() < haste
+        let is_closing = std::mem::take(&mut self.is_closing) && !self.matcher.is_accepting();
+        if (is_closing || self.rng.f32() < haste)
             && let Some(token) = self.close()?
         {
             return Ok(token);
         }
         // Where little but letters may come, as in a name, the rest deserves its turn.
-        let word_chance = if next.len() > 80 { 0.97 } else { 0.6 };
+        let word_chance = if next.len() > PROSE { 0.97 } else { 0.6 };
         if is_free_text && self.rng.f32() < word_chance {
             let word = self.lexicon.words[self.rng.usize(..self.lexicon.words.len())];
             let space = if after_word && next.contains(&b' ') { " " } else { "" };
@@ -141,13 +149,17 @@ impl Draft<'_> {
         // A token such as `$"` ends a string too, but first adds to it.
         let leader = self.guide.as_mut().unwrap_or(&mut self.matcher);
         let next = leader.next_bytes();
-        let mut moves_on = |byte: &u8| {
-            let after = leader.accept_bytes(&[*byte]).map(|()| leader.next_bytes());
-            after.is_ok_and(|after| leader.rollback(1).is_ok() && after != next && *byte != b'\\')
+        let ends_free_text = |&byte: &u8| {
+            let after = leader.accept_bytes(&[byte]).map(|()| leader.next_bytes());
+            let moves_on = after.is_ok_and(|after| leader.rollback(1).is_ok() && after != next);
+            moves_on && byte.is_ascii() && byte != b'\\'
         };
-        let onward: Vec<_> =
-            next.iter().copied().filter(|byte| next.len() < 80 || moves_on(byte)).collect();
-        Ok(self.pick(&onward, &mask))
+        let exits: Vec<_> =
+            next.iter().copied().filter(|_| next.len() > PROSE).filter(ends_free_text).collect();
+        Ok(self.pick(&exits, &mask).or_else(|| {
+            self.is_closing = next.len() > PROSE;
+            self.pick(&next, &mask)
+        }))
     }
 
     /// A token of `mask` that is special or starts with one of `bytes`.
@@ -167,7 +179,7 @@ impl Draft<'_> {
             Ok(b',') => 3.0,
             Ok(b' ') if after_space => 0.02,
             Ok(b' ') => 0.5,
-            Ok(b'\n') if rivals.len() < 80 && rivals.contains(&b' ') => 0.002,
+            Ok(b'\n') if rivals.len() <= PROSE && rivals.contains(&b' ') => 0.002,
             Ok(b'\n') => 0.1,
             Ok(b'e' | b'E') if self.text.last().is_some_and(u8::is_ascii_digit) => 0.02,
             Ok(b'0'..=b'9' | b'a'..=b'z' | b'-' | b'\\') => 0.2,

@@ -118,6 +118,14 @@ fn samples_finish_within_the_budget() {
 }
 
 #[test]
+fn samples_reach_what_a_tag_starts() {
+    let s = Sandbox::new();
+    let call = r#"{"begin": "<call>", "schema": {"const": 7}, "end": "</call>"}"#;
+    s.write("calls.json", format!(r#"{{"structures": [{call}], "triggers": ["<call>"]}}"#));
+    s.sgc("sample calls.json --format structural-tag -n 30 --seed 1").exits(0).says("7</call>");
+}
+
+#[test]
 fn a_sampled_special_token_checks() {
     let s = sandbox();
     s.write("think.gbnf", "root ::= <think> [a-z]{1,9} </think> \"ok\"");

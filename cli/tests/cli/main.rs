@@ -3,9 +3,9 @@
 mod build;
 mod commands;
 mod diff;
-#[cfg(feature = "generate")]
-mod generate;
 #[cfg(unix)]
 mod docs;
+#[cfg(feature = "generate")]
+mod generate;
 mod sandbox;
 mod snapshots;

@@ -101,6 +101,7 @@ fn rejected_texts() {
         r#"review.json --text {"mood":"fine"}"#,
         r#"review.json --text {"mood":"good","stars":6}"#,
         r#"review.json --text {"mood":"good""#,
+        r#"review.json --text {"stars":1,"mood":"good"}"#,
         "review.json wide.json",
         "greeting.gbnf --text 안뇽 --text 앗 --text hello!",
         "greeting.gbnf latin1.txt",
