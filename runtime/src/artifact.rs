@@ -81,8 +81,15 @@ impl Artifact {
             sections.required(Kind::CONTENTS, |s| records::read_contents(&s))?;
         let mut vocabulary = None;
         if let Some(tokens) = sections.optional(Kind::VOCABULARY, Tokens::load)? {
-            let sets = sections.optional(Kind::TOKEN_SETS, |s| TokenSets::load(s, &tokens))?;
-            let sets = sets.unwrap_or_else(|| TokenSets::build(&tokens));
+            let sets = match sections.optional(Kind::TOKEN_SETS, |s| TokenSets::load(s, &tokens))? {
+                Some(sets) => sets,
+                None => {
+                    tokens
+                        .verify(fingerprint)
+                        .map_err(|flaw| Kind::VOCABULARY.damaged(None, flaw))?;
+                    TokenSets::build(&tokens)
+                }
+            };
             vocabulary = Some(Vocabulary::from_parts(fingerprint, tokens, sets));
         }
         let thin = vocabulary.is_none();
@@ -98,12 +105,15 @@ impl Artifact {
 
     /// The grammar of this name. It does not borrow the artifact.
     pub fn grammar(&self, name: &str) -> Result<Grammar, Error> {
-        match self.names().position(|known| known == name) {
-            Some(index) => self.grammar_at(index),
-            None => {
-                Err(Error::UnknownGrammar { name: name.into(), available: self.names.to_vec() })
-            }
-        }
+        self.grammar_at(self.index_of(name)?)
+    }
+
+    fn index_of(&self, name: &str) -> Result<usize, Error> {
+        let found = self.names.binary_search_by(|known| known.as_str().cmp(name));
+        found.map_err(|_| Error::UnknownGrammar {
+            name: name.into(),
+            available: self.names.to_vec(),
+        })
     }
 
     fn grammar_at(&self, index: usize) -> Result<Grammar, Error> {
@@ -122,12 +132,7 @@ impl Artifact {
 
     /// The source and options of the grammar of this name. This needs no vocabulary.
     pub fn info(&self, name: &str) -> Result<crate::Info, Error> {
-        let Some(index) = self.names().position(|known| known == name) else {
-            return Err(Error::UnknownGrammar {
-                name: name.into(),
-                available: self.names.to_vec(),
-            });
-        };
+        let index = self.index_of(name)?;
         let info = self.sections_of(index).optional(Kind::INFO, |s| records::read_info(&s))?;
         Ok(info.unwrap_or_default())
     }
@@ -139,6 +144,8 @@ impl Artifact {
 
     /// Checks the whole file now, instead of each grammar as it is asked for.
     pub fn verify(&self) -> Result<(), Error> {
+        let sections = Sections { container: &self.container, owner: FILE, grammar: None };
+        sections.optional(Kind::VOCABULARY, |s| Tokens::load(s)?.verify(self.fingerprint))?;
         for index in 0..self.names.len() {
             let sections = self.sections_of(index);
             sections.optional(Kind::INFO, |section| records::read_info(&section))?;
@@ -152,7 +159,7 @@ impl Artifact {
         self.container.verify_unknown()
     }
 
-    /// The names of the grammars.
+    /// The names of the grammars, sorted.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.names.iter().map(String::as_str)
     }

@@ -162,8 +162,8 @@ impl fmt::Display for Error {
             }
             Self::BudgetTooSmall { needed, budget } => write!(
                 f,
-                "a budget of {budget} tokens is too small: finishing the text needs {needed}, \
-                 the end token included"
+                "a budget of {budget} tokens is too small: to be sure of finishing, the text needs \
+                 {needed}, the end token included"
             ),
         }
     }

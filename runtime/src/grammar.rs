@@ -34,7 +34,7 @@ pub struct Info {
     pub format: String,
     /// The source's text.
     pub source: String,
-    /// The name and value of each compile option that shapes the language.
+    /// The name and value of the compile options.
     pub options: Vec<(String, String)>,
     /// The constraints that a lenient compile left out.
     pub unenforced: Vec<String>,
@@ -104,7 +104,9 @@ impl Grammar {
         Self { name: name.into(), ..self.clone() }
     }
 
-    /// The same grammar with another record of its source.
+    /// The same grammar with another record of its source. For the compile cache, not part of
+    /// the API.
+    #[doc(hidden)]
     pub fn with_info(&self, info: Info) -> Self {
         Self { info: Some(records::write_info(&info)), ..self.clone() }
     }

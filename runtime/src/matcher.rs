@@ -179,7 +179,8 @@ impl Matcher {
     }
 
     /// Takes text, however it would be tokenized, as one accept call. It uses none of a token
-    /// budget, but must leave the text finishable within it.
+    /// budget, but must leave the text finishable within it. Where a grammar asks for a token by
+    /// its id, only [`accept_token`](Self::accept_token) matches.
     pub fn accept_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let (automaton, left) = (&self.program.automaton, self.tokens_left());
         let Scratch { next, spare, .. } = &mut self.scratch;
@@ -230,6 +231,8 @@ impl Matcher {
     }
 
     /// Goes back to the start of a text. The end tokens stay, and a token budget starts anew.
+    /// If that is below [`Grammar::min_tokens`](crate::Grammar::min_tokens), the masks lead straight to
+    /// the end, and may overrun it.
     pub fn reset(&mut self) {
         self.go_back_to(0);
         self.narrowed = false;
@@ -300,8 +303,9 @@ impl Matcher {
         self.end_tokens.as_deref().unwrap_or(self.program.vocabulary.end_tokens())
     }
 
-    /// Replaces the vocabulary's end tokens. A text token made an end token no longer matches as
-    /// text, so a grammar that needs it can then run into a dead end.
+    /// Replaces the vocabulary's end tokens. An end token matches nothing else, so a grammar that
+    /// needs one of `tokens` as text or by its id can then run into a dead end. With none, the mask
+    /// is empty once nothing can be added to a text.
     pub fn set_end_tokens(&mut self, tokens: &[u32]) -> Result<(), Error> {
         if let Some(&token) = tokens.iter().find(|&&t| t as usize >= self.program.vocabulary.len())
         {
@@ -347,7 +351,8 @@ impl Matcher {
         self.machine.cost(&self.program.automaton, &self.heads[self.now.first_head as usize..])
     }
 
-    /// The most that finishing may cost after the next token, or `None` if only an end token fits.
+    /// The most that finishing may cost after the next token, or `None` (which is less than any
+    /// number) if only an end token fits.
     #[inline]
     fn allowance(&self) -> Option<u32> {
         let Some(left) = self.tokens_left() else { return Some(NEVER) };

@@ -1,6 +1,6 @@
 //! Files written by released versions must keep opening, and keep their masks.
 
-use sgc_runtime::{Artifact, Matcher, include_artifact};
+use sgc_runtime::{Artifact, ArtifactWriter, Matcher, Token, Vocabulary, include_artifact};
 
 const MASKS: &str = include_str!("../../fixtures/golden/v1-masks.txt");
 
@@ -42,13 +42,14 @@ fn version_1_full() {
 /// and the common sets.
 #[test]
 fn version_1_thin() {
-    use sgc_runtime::{Token, Vocabulary};
     let stored = full().vocabulary().unwrap().clone();
     let tokens = (0..stored.len() as u32).map(|id| match stored.token_bytes(id) {
         Some(bytes) => Token::Text(bytes.into()),
         None => Token::Special(stored.special_name(id).unwrap_or_default().into()),
     });
     let vocabulary = Vocabulary::new(tokens, stored.end_tokens()).unwrap();
+    let writes = |vocabulary| ArtifactWriter::new(vocabulary).to_bytes();
+    assert!(writes(&vocabulary) == writes(&stored));
     let thin = Artifact::from_static(include_artifact!("../../fixtures/golden/v1-thin.sgc"));
     replay(&thin.unwrap().with_vocabulary(&vocabulary).unwrap());
 }

@@ -11,8 +11,9 @@ use trie::Trie;
 pub(crate) struct Lexicon {
     pub vocabulary: Vocabulary,
     pub trie: Trie,
-    /// The characters that the vocabulary can write on their own: those that are a token, or whose
-    /// bytes all are. Grammars are narrowed to these, so that no mask leads to a dead end.
+    /// The characters that the vocabulary can write on their own: those whose bytes are all tokens,
+    /// and those that are a token and that no token cuts short. Grammars are narrowed to these, so
+    /// that no mask leads to a dead end.
     pub spellable: RangeSet,
     /// The ids that a grammar may name: all but end tokens and unused ids.
     pub nameable: RangeSet,
@@ -43,13 +44,18 @@ impl Lexicon {
 
 fn spellable(vocabulary: &Vocabulary) -> RangeSet {
     let (mut single, mut whole) = ([false; 256], Vec::new());
+    // The first bytes of the characters that some token stops inside.
+    let mut cut_short = [false; 256];
     for bytes in (0..vocabulary.len() as u32).filter_map(|id| vocabulary.token_bytes(id)) {
+        if let Some(&[first, ..]) = bytes.utf8_chunks().last().map(|chunk| chunk.invalid()) {
+            cut_short[usize::from(first)] = true;
+        }
         if let [byte] = bytes {
             single[usize::from(*byte)] = true;
         } else if bytes.len() <= 4
             && let Ok(Ok(char)) = str::from_utf8(bytes).map(str::parse::<char>)
         {
-            whole.push(u32::from(char));
+            whole.push((bytes[0], u32::from(char)));
         }
     }
     if (0..0xC0).chain(0xC2..0xF5).all(|byte| single[byte]) {
@@ -57,5 +63,6 @@ fn spellable(vocabulary: &Vocabulary) -> RangeSet {
     }
     let by_bytes = ('\0'..=char::MAX)
         .filter(|char| char.encode_utf8(&mut [0; 4]).bytes().all(|byte| single[usize::from(byte)]));
+    let whole = whole.into_iter().filter(|char| !cut_short[usize::from(char.0)]).map(|char| char.1);
     RangeSet::of_values(by_bytes.map(u32::from).chain(whole))
 }

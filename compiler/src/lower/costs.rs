@@ -9,7 +9,7 @@ use super::network::{Callee, Label, Unit, post_order};
 use crate::Diagnostic;
 use crate::lexicon::trie::{ROOTS, Trie};
 use rustc_hash::FxHashMap;
-use sgc_runtime::internal::automaton::{Lengths, NEVER, add_costs};
+use sgc_runtime::internal::automaton::{Lengths, NEVER, TOKEN_SYMBOLS, add_costs};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
@@ -140,7 +140,9 @@ impl<'a> Routes<'a> {
         let (mut rows, mut patterns) = (Vec::new(), FxHashMap::default());
         loop {
             meter.spend(self.arrivals.len() + row.len())?;
-            meter.hold(rows.len() * row.len())?;
+            meter.hold(rows.len() * row.len()).map_err(|error| {
+                error.with_help("a long pattern with a length bound takes a state for each of its places and lengths: drop the bound, or raise the `states` limit")
+            })?;
             self.spread(&mut row, costs);
             if !self.unit.counted {
                 return Ok(UnitCosts { rows: vec![row], period: 1, growth: 0 });
@@ -192,7 +194,7 @@ fn add_tokens(unit: &Unit, trie: &Trie, arrivals: &mut Vec<Arrival>) {
         while let Some((node, state)) = stack.pop().filter(|_| left > 0) {
             let (is_root, node) = (ROOTS.contains(&node), &trie.nodes[node as usize]);
             for edge in &unit.states[state as usize].edges {
-                let Label::Symbols(byte @ ..0x80, _) = edge.label else { continue };
+                let Label::Symbols(byte @ ..TOKEN_SYMBOLS, _) = edge.label else { continue };
                 let Ok(at) = trie.next_bytes(node).binary_search(&(byte as u8)) else { continue };
                 let child = node.first_child + at as u32;
                 let reached = &trie.nodes[child as usize];

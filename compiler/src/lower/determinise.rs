@@ -1,6 +1,6 @@
 //! The subset construction, within each unit, with a call counted as one more symbol.
 //!
-//! Subsets can be exponentially many. Once those of several states outnumber the NFA's own states
+//! Subsets can be exponentially many. Once those of several states outnumber the unit's NFA states
 //! a few times over, no new ones are made: an edge is repeated for each of its targets instead, and
 //! the matcher follows them all.
 
@@ -35,7 +35,7 @@ pub(super) fn determinise(
             items: vec![Rc::default()],
             known: FxHashMap::default(),
             of_single: FxHashMap::default(),
-            spare: 1000 + 4 * nfa.state_count(),
+            spare: 256 + 4 * nfa.units[index].size,
         };
         if index == 0 {
             subsets.closure.run(nfa, [nfa.units[0].start].into_iter());

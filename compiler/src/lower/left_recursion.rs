@@ -45,7 +45,11 @@ pub(super) fn remove(nfa: &mut Nfa, meter: &mut Meter<'_>) -> Result<Vec<Rc<[Edg
         }
         if recursive {
             let exits: Rc<[Edge]> = exits.into();
-            group.iter().for_each(|member| openings[member.index()] = Rc::clone(&exits));
+            let size = group.iter().map(|member| nfa.units[member.index()].size).sum();
+            for member in group {
+                openings[member.index()] = Rc::clone(&exits);
+                nfa.units[member.index()].size = size;
+            }
         }
     }
     Ok(openings)

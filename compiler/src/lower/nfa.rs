@@ -28,6 +28,8 @@ pub(super) struct Unit {
     pub start: u32,
     pub accept: u32,
     pub counted: bool,
+    /// How many states it can pass through.
+    pub size: usize,
 }
 
 /// All units' states. Unit 0 is the whole grammar, and is never called.
@@ -97,18 +99,20 @@ pub(super) fn build(
     let mut builder =
         Builder { grammar, plan, lexicon, classes, nfa, units, unbuilt, pending, copies, suffixes };
     let (start, accept) = (builder.nfa.state(), builder.nfa.state());
-    builder.nfa.units.push(Unit { start, accept, counted: false });
+    builder.nfa.units.push(Unit { start, accept, counted: false, size: 0 });
     builder.link(grammar.start, start, accept);
+    let mut unit = 0;
     loop {
-        if let Some((expr, from, to)) = builder.pending.pop() {
+        let before = builder.nfa.state_count();
+        while let Some((expr, from, to)) = builder.pending.pop() {
             builder.expand(expr, from, to, meter)?;
-        } else if let Some((body, unit)) = builder.unbuilt.pop() {
-            builder.open(body, unit);
-        } else {
-            return Ok(builder.nfa);
+            meter.spend(1)?;
+            meter.hold(builder.nfa.state_count() / 2)?;
         }
-        meter.spend(1)?;
-        meter.hold(builder.nfa.state_count() / 2)?;
+        builder.nfa.units[unit as usize].size = builder.nfa.state_count() - before;
+        let Some((body, next)) = builder.unbuilt.pop() else { return Ok(builder.nfa) };
+        unit = next;
+        builder.open(body, unit);
     }
 }
 
@@ -152,7 +156,12 @@ impl Builder<'_> {
         let unit = *self.units.entry(body).or_insert_with(|| {
             let (start, accept, unit) =
                 (self.nfa.state(), self.nfa.state(), self.nfa.units.len() as u32);
-            self.nfa.units.push(Unit { start, accept, counted: !matches!(body, Body::Plain(_)) });
+            self.nfa.units.push(Unit {
+                start,
+                accept,
+                counted: !matches!(body, Body::Plain(_)),
+                size: 0,
+            });
             self.unbuilt.push((body, unit));
             unit
         });

@@ -41,6 +41,12 @@ enum Continuation {
     Called,
 }
 
+/// The slots for the end of an expression that has a unit, a tick or a count to itself. The other
+/// slots are the places in a sequence and the states of a graph.
+const END_OF_UNIT: u32 = u32::MAX;
+const END_OF_TICK: u32 = u32::MAX - 1;
+const END_OF_COUNT: u32 = u32::MAX - 2;
+
 pub(super) struct Plan {
     facts: Vec<Facts>,
 }
@@ -194,6 +200,7 @@ impl Plan {
         // A cycle through a tick also passes through its count, which is a call.
         facts.outlined &= !facts.ticks;
         facts.calls |= facts.outlined;
+        facts.size = facts.size.max(1);
         self.facts[expr.index()] = facts;
     }
 
@@ -201,12 +208,12 @@ impl Plan {
         use Continuation::{Called, Many, One};
         let mut follows = vec![None; self.facts.len()];
         for &expr in order.iter().rev() {
-            let mut after = follows[expr.index()].unwrap_or(One(expr, u32::MAX));
+            let mut after = follows[expr.index()].unwrap_or(One(expr, END_OF_UNIT));
             let copied = after == Called || (after == Many && !opens_with_key(grammar, expr));
             let facts = &mut self.facts[expr.index()];
             facts.outlined |= copied && facts.size > SMALL && !facts.ticks;
             if facts.outlined {
-                after = One(expr, u32::MAX);
+                after = One(expr, END_OF_UNIT);
             }
             let slot = |slot| if matches!(after, One(..)) { One(expr, slot) } else { Called };
             let ticked = |item, inline| if self.ticks_by_call(item) { Called } else { inline };
@@ -230,10 +237,10 @@ impl Plan {
                     (Some(1), Some(_)) => add(*item, after),
                     (Some(1), None) => add(*item, slot(0)),
                     (Some(_), _) => add(*item, Called),
-                    (None, _) => add(*item, ticked(*item, One(*item, u32::MAX - 1))),
+                    (None, _) => add(*item, ticked(*item, One(*item, END_OF_TICK))),
                 },
-                Node::Counted(body, _) => add(*body, One(*body, u32::MAX - 2)),
-                Node::Tick(item) => add(*item, ticked(*item, One(*item, u32::MAX - 1))),
+                Node::Counted(body, _) => add(*body, One(*body, END_OF_COUNT)),
+                Node::Tick(item) => add(*item, ticked(*item, One(*item, END_OF_TICK))),
                 _ => grammar.for_each_operand(expr, |operand| add(operand, after)),
             }
         }

@@ -152,6 +152,8 @@ impl<'a> Explorer<'a> {
         let reaches_any_min = most >= unit.greatest_min || (most - ticks) as usize >= row.len();
         let hits_any_window =
             totals.is_sorted_by(|a, b| unit.least_slack.is_none_or(|s| b - a - 1 <= s));
+        // The frame can finish if some total is in its `need..=room`. Room for the least is enough
+        // if no call needs more than that, or if no call's range can miss every greater total.
         if least >= unit.greatest_min || (reaches_any_min && hits_any_window) {
             Guard::Room(least)
         } else if least == most {

@@ -71,7 +71,7 @@ pub(crate) fn tabulate(
 ) -> Result<Parts, Diagnostic> {
     let mut builder = Builder {
         lowered,
-        walker: walk::Walker::new(lowered, lexicon),
+        walker: walk::Walker::new(lowered, lexicon, interrupt),
         sets: sets::Sets::new(lexicon),
         overhangs: Overhangs { nodes: vec![ROOTS.into()], ids: FxHashMap::default(), bytes: 0 },
         entries: Vec::new(),
@@ -84,18 +84,17 @@ pub(crate) fn tabulate(
     let automaton = &lowered.automaton;
     let states = 0..automaton.state_count() as u32;
     let mut tops = states.filter(|&state| !automaton.state(state).is(State::ENTRY));
-    let mut checked_at = 0;
-    while builder.steps() < budget
-        && let Some((overhang, state)) =
-            builder.pending.pop().or_else(|| Some((WHOLE, tops.next()?)))
+    while let Some((overhang, state)) =
+        builder.pending.pop().or_else(|| Some((WHOLE, tops.next()?)))
     {
-        if builder.steps() >= checked_at {
+        if !builder.fill(overhang, state, budget.saturating_sub(builder.steps())) {
             interrupt.check()?;
-            checked_at = builder.steps() + (1 << 18);
+            builder.pending.push((overhang, state));
+            builder.pending.extend(tops.map(|state| (WHOLE, state)));
+            builder.mark_missing();
+            break;
         }
-        builder.fill(overhang, state);
     }
-    builder.mark_missing(tops);
     Ok(builder.finish())
 }
 
@@ -108,9 +107,12 @@ impl Builder<'_> {
         self.walker.steps() + STEPS_PER_BYTE * bytes as u64
     }
 
-    fn fill(&mut self, overhang: u32, state: u32) {
+    /// Adds one entry, unless that takes over `allowance` steps.
+    fn fill(&mut self, overhang: u32, state: u32, allowance: u64) -> bool {
         let nodes = Rc::clone(&self.overhangs.nodes[overhang as usize]);
-        let found = self.walker.walk(&nodes, state, overhang == WHOLE);
+        let Some(found) = self.walker.walk(&nodes, state, overhang == WHOLE, allowance) else {
+            return false;
+        };
         let worst = found.worst;
         let cases = cases::of(found, &self.lowered.automaton, &mut self.sets, &mut self.overhangs);
 
@@ -120,6 +122,7 @@ impl Builder<'_> {
             cases.iter().map(|case| case.overhang).filter(|&id| id != Case::NO_OVERHANG);
         remaining.chain(passes.then_some(overhang)).for_each(|id| self.hand_down(id, unit));
         self.add_entry(overhang, state, cases, worst);
+        true
     }
 
     /// Lists `overhang` with every state that a frame of `unit` can return to.
@@ -148,14 +151,18 @@ impl Builder<'_> {
             .push((state, Entry { overhang, first_case, end_case: first_case + count, worst }));
     }
 
-    /// Marks the overhangs that still have work pending, and the `tops` that were never started.
-    fn mark_missing(&mut self, tops: impl Iterator<Item = u32>) {
+    /// Marks the overhangs and the states that still have work pending.
+    fn mark_missing(&mut self) {
         let unfinished: FxHashSet<_> = self.pending.iter().map(|pair| pair.0).collect();
         for case in self.cases.iter_mut().filter(|case| unfinished.contains(&case.overhang)) {
             case.overhang = Case::MISSING;
         }
         let missing = Case { overhang: Case::MISSING, ..cases::NOTHING };
-        tops.for_each(|state| self.add_entry(WHOLE, state, vec![missing], 0));
+        for (_, state) in
+            std::mem::take(&mut self.pending).into_iter().filter(|pair| pair.0 == WHOLE)
+        {
+            self.add_entry(WHOLE, state, vec![missing], 0);
+        }
     }
 
     fn finish(mut self) -> Parts {

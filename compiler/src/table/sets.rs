@@ -70,13 +70,13 @@ impl<'a> Sets<'a> {
 
         let common = self.lexicon.common.iter().zip(self.common_counts.iter().copied());
         let own = self.own.iter().map(|(set, count)| (set, *count));
-        let own = (self.common_counts.len()..).zip(own).skip(self.own.len().saturating_sub(RECENT));
+        let own = (usize::from(Case::OWN)..).zip(own).skip(self.own.len().saturating_sub(RECENT));
         let mut bases: Vec<_> =
             common.enumerate().chain(own).filter(|b| sizes.contains(&b.1.1)).collect();
         bases.sort_by_key(|base| std::cmp::Reverse(base.1.1));
         let base = bases.into_iter().find(|base| base.1.0.is_within(within));
         let rest = base.map_or_else(|| ranks.clone(), |base| ranks.minus(base.1.0));
-        let (base, index) = (base.map(|base| base.0), self.common_counts.len() + self.own.len());
+        let (base, index) = (base.map(|base| base.0), usize::from(Case::OWN) + self.own.len());
         if rest.count() <= self.words as u64 / 2 || index >= Case::NO_DENSE.into() {
             return (base.map(|base| base as u16), rest);
         }

@@ -6,6 +6,7 @@
 //! callee is walked alone, once for all its callers, and only its exits are walked on from each.
 
 use super::facts::{Explorer, Guard};
+use crate::Interrupt;
 use crate::grammar::RangeSet;
 use crate::lexicon::Lexicon;
 use crate::lexicon::trie::{Node, Trie};
@@ -25,6 +26,7 @@ const MAX_DFA_STATES: usize = 1 << 16;
 const MAX_MEMO_ITEMS: usize = 1 << 23;
 /// The steps charged for moving one head, where visiting one trie node is one.
 const STEPS_PER_HEAD: u64 = 32;
+const STEPS_PER_CHECK: u64 = 1 << 16;
 
 /// The tokens with ranks in `start..end`, allowed if `guard` holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,10 +86,14 @@ pub(super) struct Walker<'a> {
     /// Whether guards are put as so many ticks per character.
     per_char: bool,
     steps: u64,
+    interrupt: &'a Interrupt,
+    /// The steps at which to look at the interrupt next, and at which to give up.
+    check_at: u64,
+    stop_at: u64,
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(lowered: &'a Lowered, lexicon: &'a Lexicon) -> Self {
+    pub fn new(lowered: &'a Lowered, lexicon: &'a Lexicon, interrupt: &'a Interrupt) -> Self {
         let (automaton, trie) = (&lowered.automaton, &lexicon.trie);
         let mut ranks = vec![Vec::new(); automaton.token_ranges().len()];
         if !ranks.is_empty() {
@@ -111,6 +117,9 @@ impl<'a> Walker<'a> {
             stack: Vec::new(),
             per_char: false,
             steps: 0,
+            interrupt,
+            check_at: 0,
+            stop_at: 0,
         }
     }
 
@@ -119,7 +128,17 @@ impl<'a> Walker<'a> {
     }
 
     /// Walks on from each of `nodes`. If they are the roots, tokens may also match as a whole.
-    pub fn walk(&mut self, nodes: &[u32], state: u32, from_roots: bool) -> &mut Found {
+    ///
+    /// It gives up after `allowance` steps or on an interrupt, and must not be used again then.
+    pub fn walk(
+        &mut self,
+        nodes: &[u32],
+        state: u32,
+        from_roots: bool,
+        allowance: u64,
+    ) -> Option<&mut Found> {
+        self.stop_at = self.steps().saturating_add(allowance);
+        self.check_at = self.check_at.min(self.stop_at);
         let remembered = self.remembered.spans.len() + self.remembered.exits.len();
         if self.explorer.dfa.state_count() > MAX_DFA_STATES || remembered > MAX_MEMO_ITEMS {
             self.explorer.clear();
@@ -129,7 +148,7 @@ impl<'a> Walker<'a> {
         self.found.clear();
 
         let automaton = &self.lowered.automaton;
-        let Some(last_edge) = automaton.edges(state).last() else { return &mut self.found };
+        let Some(last_edge) = automaton.edges(state).last() else { return Some(&mut self.found) };
         let mut first = Frame { state, ..Frame::START };
         if automaton.state(state).is(State::COUNTED) {
             first.room = UNKNOWN_ROOM;
@@ -141,7 +160,16 @@ impl<'a> Walker<'a> {
             self.take_whole_tokens(start);
         }
         self.steps += (self.found.spans.len() + self.found.exits.len()) as u64;
-        &mut self.found
+        (!self.must_stop()).then_some(&mut self.found)
+    }
+
+    #[inline]
+    fn must_stop(&mut self) -> bool {
+        let steps = self.steps();
+        if steps >= self.check_at && self.interrupt.check().is_ok() {
+            self.check_at = (steps + STEPS_PER_CHECK).min(self.stop_at);
+        }
+        steps >= self.check_at
     }
 
     fn take_whole_tokens(&mut self, start: u32) {
@@ -174,6 +202,9 @@ impl<'a> Walker<'a> {
             let node = &trie.nodes[child as usize];
             if !self.arrive(child, node, next) {
                 continue;
+            }
+            if self.must_stop() {
+                return self.stack.truncate(base);
             }
             if levels > 0 && node.end - node.own_end >= MEMO_TOKENS {
                 let memo = self.memo(child, next, levels - 1);

@@ -115,6 +115,16 @@ fn nonsense_behind_good_checksums_never_panics() {
 }
 
 #[test]
+fn verifying_notices_other_tokens_under_the_same_fingerprint() {
+    let mut bytes = writer(false).to_bytes();
+    let at = bytes.windows(5).position(|window| window == b"yesno").unwrap();
+    bytes[at] = b'Y';
+    reseal(&mut bytes);
+    let error = Artifact::from_bytes(bytes).unwrap().verify().unwrap_err().to_string();
+    assert!(error.ends_with("the vocabulary does not match its fingerprint"), "{error}");
+}
+
+#[test]
 fn later_optional_sections_are_skipped_and_required_ones_refused() {
     let original = writer(false).to_bytes();
     let with_version_2 = |tag| {

@@ -135,6 +135,41 @@ fn a_character_with_only_a_whole_token_can_be_written() {
 }
 
 #[test]
+fn a_character_that_a_token_cuts_short_needs_its_bytes() {
+    let texts = [&b"a"[..], b"\xC3", "é".as_bytes()].map(|text| Token::Text(text.into()));
+    let compiler = Compiler::new(&Vocabulary::new(texts, &[]).unwrap());
+    let source = Source::new("g", Format::Gbnf, "root ::= [aé]");
+    let grammar = compiler.compile(&source, &Options::default()).unwrap().into_grammar();
+    assert_eq!(allowed(&mut grammar.matcher()), [0]);
+}
+
+#[test]
+fn the_smallest_budget_counts_tokens_beyond_ascii() {
+    assert_eq!(compile("g", r#"root ::= "ééé""#).min_tokens(), 4);
+}
+
+#[test]
+fn a_very_long_token_needs_no_deep_stack() {
+    let tokens = [1, 100_000].map(|length| Token::Text(vec![b'\\'; length]));
+    let compiler = Compiler::new(&Vocabulary::new(tokens, &[]).unwrap());
+    let source = Source::new("g", Format::Gbnf, r#"root ::= ("\\\\")*"#);
+    let grammar = compiler.compile(&source, &Options::default()).unwrap().into_grammar();
+    assert_eq!(allowed(&mut grammar.matcher()), [0, 1]);
+}
+
+#[test]
+fn copies_and_subsets_stay_in_proportion() {
+    let doubling = (1..=40).map(|n| format!("r{n} ::= r{0} r{0}\n", n - 1)).collect::<String>();
+    assert!(matcher(&format!("root ::= r40\nr0 ::= \"\"\n{doubling}")).is_accepting());
+    let states = |rules: usize| {
+        let uses = (0..rules).map(|n| format!("r{n} \",\" r{n} \";\" ")).collect::<String>();
+        let rules = (0..rules).map(|n| format!("r{n} ::= [ab]* \"a\" {}\n", "[ab] ".repeat(30)));
+        compile("g", &format!("root ::= {uses}\n{}", rules.collect::<String>())).stats().states
+    };
+    assert!(states(8) < 5 * states(2));
+}
+
+#[test]
 fn limits_and_interrupts_stop_a_compile() {
     let (compiler, mut options) = (Compiler::without_tokenizer(), Options::default());
     let source = Source::new("g", Format::Gbnf, format!("root ::= \"{}\"", "ab".repeat(100)));

@@ -17,7 +17,7 @@ const UNKNOWN: u32 = u32::MAX;
 pub struct Dfa<'a> {
     pub automaton: &'a Automaton,
     pub machine: Machine,
-    /// The heads handled so far, as a measure of work.
+    /// The frames handled so far, as a measure of work.
     pub work: u64,
     heads: Vec<Rc<[Frame]>>,
     ids: FxHashMap<Rc<[Frame]>, u32>,
@@ -97,7 +97,7 @@ impl<'a> Dfa<'a> {
         let mut out = std::mem::take(&mut self.spare);
         let heads = &self.heads[state as usize];
         let (lo, hi) = self.machine.step(self.automaton, heads, symbol, &mut out);
-        self.work += (heads.len() + out.len()) as u64;
+        self.work += (self.machine.active_count() + out.len()) as u64;
         let next = if out.is_empty() { DEAD } else { self.state_of(&out) };
         self.spare = out;
         if lo < 256 {

@@ -59,6 +59,11 @@ impl Machine {
         &self.active
     }
 
+    /// How many frames met the last symbol.
+    pub fn active_count(&self) -> usize {
+        self.active.len()
+    }
+
     /// The tokens that suffice to finish from `heads`. Zero means that the text is complete.
     #[inline]
     pub fn cost(&self, automaton: &Automaton, heads: &[Frame]) -> u32 {
@@ -165,11 +170,15 @@ impl Machine {
                 head.below = self.stacks.union(automaton, stacks);
             }
             from += count;
-            // Of two heads that differ only in room, the roomier one does all that the other can.
-            let replaces = |last: &Frame| {
-                *last == Frame { room: last.room, ..head } && !count_is_unknown(last)
+            // A frame stands for any count of ticks in `need..=room`, so two whose ranges meet
+            // are one. That keeps an ambiguous repetition to a few heads.
+            let meets = |last: &&Frame| {
+                (last.state, last.below) == (head.state, head.below)
+                    && head.need <= last.room.saturating_add(1)
+                    && !(count_is_unknown(last) || count_is_unknown(&head))
             };
-            if heads[..kept].last().is_some_and(replaces) {
+            if let Some(last) = heads[..kept].last().filter(meets) {
+                head = Frame { need: last.need, room: last.room.max(head.room), ..head };
                 kept -= 1;
             }
             heads[kept] = head;

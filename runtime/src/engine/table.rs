@@ -37,7 +37,7 @@ pub struct Entry {
 #[repr(C)]
 pub struct Case {
     pub guard: u16,
-    /// A common set of the vocabulary, one of the table's own after those, or [`Case::NO_DENSE`].
+    /// A common set of the vocabulary, one of the table's own from [`Case::OWN`], or [`Case::NO_DENSE`].
     pub dense: u16,
     pub ticks: i32,
     pub argument: u32,
@@ -60,6 +60,7 @@ impl Case {
     /// Holds for each token of the dense set that has room for `ticks` plus its characters.
     pub const PER_CHAR: u16 = 4;
 
+    pub const OWN: u16 = 256;
     pub const NO_DENSE: u16 = u16::MAX;
     pub const NO_OVERHANG: u32 = u32::MAX;
     /// The compiler left the rest of this mask out.
@@ -166,12 +167,16 @@ impl Table {
         )?;
         let sound = |entry: &Entry| fits(entry.first_case, entry.end_case, table.cases.len());
         ensure(table.entries.iter().all(sound), "has a bad entry")?;
-        let sets = COMMON_SETS + table.dense.len() / vocabulary.used_words().max(1);
+        let own = table.dense.len() / vocabulary.used_words().max(1);
+        let exists = |set: u16| match set.checked_sub(Case::OWN) {
+            Some(index) => usize::from(index) < own,
+            None => usize::from(set) < COMMON_SETS,
+        };
         let sound = |case: &Case| {
             case.guard <= Case::PER_CHAR
                 && (case.guard != Case::FINISHES
                     || (case.argument as usize) < automaton.state_count())
-                && (case.dense == Case::NO_DENSE || usize::from(case.dense) < sets)
+                && (case.dense == Case::NO_DENSE || exists(case.dense))
                 && fits(case.first_id, case.end_id, table.ids.len())
         };
         ensure(table.cases.iter().all(sound), "has a bad case")?;
@@ -199,10 +204,10 @@ impl Table {
     #[inline]
     pub fn dense<'a>(&'a self, vocabulary: &'a Vocabulary, case: &Case) -> Option<&'a [u32]> {
         let words = vocabulary.used_words();
-        match usize::from(case.dense) {
-            _ if case.dense == Case::NO_DENSE => None,
-            common @ ..COMMON_SETS => Some(vocabulary.sets().dense(common)),
-            own => Some(&self.dense[(own - COMMON_SETS) * words..][..words]),
+        match case.dense {
+            Case::NO_DENSE => None,
+            common @ ..Case::OWN => Some(vocabulary.sets().dense(common.into())),
+            own => Some(&self.dense[usize::from(own - Case::OWN) * words..][..words]),
         }
     }
 

@@ -1,17 +1,14 @@
 //! The small metadata records, and the only use of bincode. A record's layout never changes: new
 //! facts go in new sections.
 
-use super::Flaw;
 use super::buffer::{ALIGNMENT, Slice};
+use super::{Flaw, ensure};
 use crate::{Fingerprint, Info};
-use bincode::config::{self, Config};
-use bincode::{Decode, Encode};
+use bincode::config::{self, Configuration, Fixint, LittleEndian};
+use bincode::{Decode, Encode, decode_from_slice};
 
-/// Without a limit, a damaged length would have bincode ask for any amount of memory.
-const LIMIT: usize = 1 << 30;
-
-fn config() -> impl Config {
-    config::standard().with_fixed_int_encoding().with_limit::<LIMIT>()
+fn config() -> Configuration<LittleEndian, Fixint> {
+    config::standard().with_fixed_int_encoding()
 }
 
 fn encode(record: impl Encode) -> Slice<u8> {
@@ -21,7 +18,13 @@ fn encode(record: impl Encode) -> Slice<u8> {
 }
 
 fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T, Flaw> {
-    let decoded = bincode::decode_from_slice(bytes, config());
+    // Without a limit, a damaged length would have bincode ask for any amount of memory. Limits
+    // are constants, and a record takes at most three times its size once decoded.
+    let decoded = match bytes.len() {
+        ..=0x4_0000 => decode_from_slice(bytes, config().with_limit::<0x10_0000>()),
+        0x4_0001..=0x100_0000 => decode_from_slice(bytes, config().with_limit::<0x400_0000>()),
+        _ => decode_from_slice(bytes, config().with_limit::<0xFFFF_FFFF>()),
+    };
     decoded.map(|(record, _)| record).map_err(|_| "cannot be decoded")
 }
 
@@ -30,7 +33,9 @@ pub fn write_contents(fingerprint: Fingerprint, names: &[&str]) -> Slice<u8> {
 }
 
 pub fn read_contents(bytes: &[u8]) -> Result<(Fingerprint, Vec<String>), Flaw> {
-    decode(bytes).map(|(fingerprint, names)| (Fingerprint(fingerprint), names))
+    let (fingerprint, names): (_, Vec<_>) = decode(bytes)?;
+    ensure(names.is_sorted(), "is out of order")?;
+    Ok((Fingerprint(fingerprint), names))
 }
 
 pub fn write_info(info: &Info) -> Slice<u8> {

@@ -115,6 +115,12 @@ impl Tokens {
         (0..self.count()).filter_map(|id| Some((id, self.text(id)?)))
     }
 
+    /// Reads every token, to check that they are those of `fingerprint`.
+    pub fn verify(&self, fingerprint: Fingerprint) -> Result<(), Flaw> {
+        ensure(self.ends.is_sorted_by_key(|end| end & !SPECIAL), "has tokens that overlap")?;
+        ensure(self.fingerprint() == fingerprint, "does not match its fingerprint")
+    }
+
     fn fingerprint(&self) -> Fingerprint {
         let mut hash = Xxh3::new();
         hash.update(self.ends[..self.used() as usize].as_bytes());
@@ -125,7 +131,8 @@ impl Tokens {
 
 impl Vocabulary {
     /// A vocabulary whose ids count up from 0. `end_tokens` finish a text, and so are special
-    /// even if given as text. Empty text makes an id unused.
+    /// even if given as text. Empty text makes an id unused. With no end token, the mask is empty
+    /// once nothing can be added to a text.
     pub fn new(tokens: impl IntoIterator<Item = Token>, end_tokens: &[u32]) -> Result<Self, Error> {
         let mut end_tokens = end_tokens.to_vec();
         let mut seen = rustc_hash::FxHashSet::default();

@@ -58,14 +58,13 @@ impl Tail {
             Self::Digits => return rest.all(|byte| byte.is_ascii_digit()),
             Self::Utf8 => true,
             Self::Plain => rest.all(is_plain),
-            Self::Escaped | Self::Closed => match rest.find(|&byte| !is_plain(byte)) {
-                None => true,
-                Some(b'"') => matches!(self, Self::Closed) && rest.len() == 0,
-                Some(b'\\') => {
-                    rest.next().is_none_or(|byte| ESCAPES.contains(&byte))
-                        && self.matches(&bytes[bytes.len() - rest.len()..])
+            Self::Escaped | Self::Closed => loop {
+                match rest.find(|&byte| !is_plain(byte)) {
+                    None => break true,
+                    Some(b'"') => break matches!(self, Self::Closed) && rest.len() == 0,
+                    Some(b'\\') if rest.next().is_none_or(|byte| ESCAPES.contains(&byte)) => {}
+                    Some(_) => break false,
                 }
-                Some(_) => false,
             },
         };
         shape && str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none())
