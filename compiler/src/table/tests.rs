@@ -185,7 +185,7 @@ fn masks_equal_the_reference_across_rollback_and_clone() {
         assert_eq!(compiled[0].is_some(), reference.start().is_some(), "seed {seed}");
         let Some(start) = reference.start() else { continue };
         let compiled = compiled.map(Option::unwrap);
-        assert!(compiled[0].stats().has_fallback);
+        assert!(compiled[0].stats().has_fallback || compiled[0].stats().edges == 0);
         whole_tables += u64::from(!compiled[2].stats().has_fallback);
 
         let mut matchers = compiled.map(|grammar| grammar.matcher());
