@@ -7,7 +7,7 @@ mod speed;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use conformance::{Run, cases, check, judge, maskbench, suite};
+use conformance::{Run, cases, check, edits, judge, maskbench, suite};
 use corpus::{Data, Selection};
 use sgc_bench_harness::Engine;
 use std::path::PathBuf;
@@ -38,6 +38,14 @@ enum Command {
         run: Run,
         #[command(flatten)]
         data: Data,
+    },
+    /// Make a random edit to each MaskBench schema, and check what diff says of it
+    Edits {
+        #[command(flatten)]
+        selection: Selection,
+        /// List every finding in full
+        #[arg(short, long)]
+        verbose: bool,
     },
     /// Run large and extreme sources, each in a process of its own, with time and memory
     Stress {
@@ -95,6 +103,7 @@ fn main() -> Result<()> {
             let tally = cases::run(&run, &data.folder.join("reported-cases.jsonl"))?;
             ensure!(tally["wrong"] == 0, "some cases are wrong");
         }
+        Command::Edits { selection, verbose } => edits::run(&selection, verbose)?,
         Command::Stress { run, folder, id } => {
             let tally = cases::stress(&run, &folder.join("cases.jsonl"), &id)?;
             ensure!(tally["wrong"] == 0, "{} cases are wrong", tally["wrong"]);

@@ -4,6 +4,7 @@
 
 pub mod cases;
 pub mod check;
+pub mod edits;
 pub mod judge;
 pub mod maskbench;
 mod reorder;

@@ -4,7 +4,7 @@
 //! the other does not if `side and not other` has a witness, which is evaluated against both before
 //! it is given out. The changed paths come from walking the two terms in step.
 
-use super::algebra::{Algebra, Key, Layout, Result, Scalars, Slot, Term, Type, child_path, deeper};
+use super::algebra::{Algebra, Key, Layout, Result, Slot, Term, Type, child_path, deeper};
 use super::read::{Schema, Shelf};
 use crate::json::Document;
 use crate::{Diagnostic, Interrupt, Options, Source};
@@ -16,7 +16,7 @@ const EXAMPLES: usize = 3;
 /// How many values or cases a change lists.
 const LISTED: usize = 5;
 
-/// A schema, bare or inside a request, and how it is compiled.
+/// A bare schema in JSON, and how it is compiled.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'s> {
     pub source: &'s Source,
@@ -47,9 +47,8 @@ pub(crate) fn compare(old: Side<'_>, new: Side<'_>, interrupt: &Interrupt) -> Re
     let mut algebra = Algebra::new(&new.options.limits, interrupt);
     let mut read = |Side { source, options }: Side<'_>| -> Result<Term> {
         let document = Document::parse(source.text(), options.limits.nesting)?;
-        let root = document.root();
         algebra.restart();
-        Ok(Schema::read(&mut algebra, source, options, root, &Shelf::default())?.term)
+        Ok(Schema::read(&mut algebra, source, options, document.root(), &Shelf::default())?.term)
     };
     let (old, new) = (read(old)?, read(new)?);
     let mut only = |side, other| {
@@ -132,7 +131,7 @@ impl Walk<'_> {
 
     /// Notes what changed in the values themselves, as opposed to their items or members.
     fn outlines(&mut self, path: &str, [old, new]: [Term; 2]) -> Result<bool> {
-        let (old, new) = (self.outline(old)?, self.outline(new)?);
+        let (old, new) = (self.algebra.outline(old)?, self.algebra.outline(new)?);
         let only = |verb: &str, side: &[String], other: &[String]| {
             let other: FxHashSet<_> = other.iter().collect();
             let words: Vec<&str> =
@@ -140,7 +139,7 @@ impl Walk<'_> {
             let listed = words[..words.len().min(LISTED)].join(" | ");
             match words.len() {
                 0 => None,
-                ..=LISTED => Some(format!("{verb} {listed}")),
+                1..=LISTED => Some(format!("{verb} {listed}")),
                 count => Some(format!("{verb} {listed} and {} more", count - LISTED)),
             }
         };
@@ -152,28 +151,6 @@ impl Walk<'_> {
         };
         self.paths.push(format!("{path}: {line}"));
         Ok(true)
-    }
-
-    fn outline(&mut self, term: Term) -> Result<Vec<String>> {
-        let (a, mut words) = (&mut self.algebra, Vec::new());
-        for kind in Type::ALL {
-            let formula = a.project(term, kind)?;
-            let branches = if kind.is_scalar() { vec![formula] } else { a.branches(formula)? };
-            for &branch in &branches {
-                let tag = a.tag(branch).filter(|_| branches.len() > 1);
-                let tag = tag.map_or_else(String::new, |tag| format!("({tag})"));
-                for case in a.cases(branch, kind)?.iter() {
-                    match kind.is_scalar().then(|| a.scalars(case)).transpose()?.as_deref() {
-                        Some(Scalars::Listed(values)) => {
-                            words.extend(values.iter().map(|v| v.to_string()))
-                        }
-                        _ => words.push(a.describe(case, Term::FALSE) + &tag),
-                    }
-                }
-            }
-        }
-        words.dedup();
-        Ok(words)
     }
 
     /// The changed branches that correspond, by their tags or else by their order.

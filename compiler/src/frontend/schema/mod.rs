@@ -15,18 +15,12 @@ mod tests;
 use super::Context;
 use crate::Diagnostic;
 use crate::grammar::Expr;
-use crate::json::{Document, Value};
+use crate::json::Value;
 use algebra::Algebra;
 pub(crate) use compare::{Comparison, Examples, Side, compare};
 pub(crate) use emit::Syntax;
 pub(crate) use normalise::normalised;
 use read::{Schema, Shelf};
-
-/// Translates the schema that is all of `text`.
-pub(crate) fn translate(cx: &mut Context<'_>, text: &str) -> Result<Expr, Diagnostic> {
-    let document = Document::parse(text, cx.options.limits.nesting)?;
-    translate_value(cx, document.root(), "root")
-}
 
 /// Translates `root` as a whole schema, wherever it stands in its document. The names of its rules
 /// start with `name`.

@@ -121,12 +121,20 @@ impl Algebra<'_> {
                 Node::Or(options) if kind.is_scalar() && rest.is_positive() => options.to_vec(),
                 _ => {
                     let atoms = self.literals(rest);
-                    let whole = atoms.into_iter().find(|&a| kind.is_scalar() || self.is_whole(a));
+                    let whole =
+                        atoms.iter().copied().find(|&a| kind.is_scalar() || self.is_whole(a));
                     let Some(atom) = whole else {
                         cases.push(Rc::new(case));
                         continue;
                     };
-                    vec![self.and(&[atom, rest]), self.and(&[!atom, rest])]
+                    // A literal that only ever helps need not be denied where it is not used. That
+                    // keeps a conditional `maxProperties` from becoming a minimum.
+                    let only_helps = kind == Type::Object && !atoms.contains(&!atom);
+                    let without = match only_helps {
+                        true => self.assume(rest, !atom)?,
+                        false => self.and(&[!atom, rest]),
+                    };
+                    vec![self.and(&[atom, rest]), without]
                 }
             };
             pending.extend(options.into_iter().rev().map(|rest| (case.literals.clone(), rest)));

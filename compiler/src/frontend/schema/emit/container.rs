@@ -3,13 +3,15 @@
 //! Each point of the machine gives two states: one where a member must follow, and one just after
 //! a member. Optional members are skipped by empty edges, so the graph is linear in the machine.
 
-use super::machine::Machine;
+use super::machine::{Machine, wanted_members};
 use super::{Emitter, Piece, Syntax};
 use crate::frontend::schema::algebra::{
     Case, Key, Layout, Node, Result, Slot, Term, Type, child_path, size_label,
 };
 use crate::grammar::{Expr, Graph};
 use crate::json::quote;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 const START: u32 = 0;
 const OPENED: u32 = 1;
@@ -27,36 +29,32 @@ fn after(point: usize) -> u32 {
 
 impl Emitter<'_, '_, '_> {
     /// `formula` is the branch that `case` is from, and `path` names the rules below it. The label
-    /// is empty if the piece has conditions, which a list of members would not show.
+    /// is empty if the piece has conditions that cannot be put in a few words.
     pub(super) fn container(&mut self, case: &Case, formula: Term, path: &str) -> Result<Piece> {
-        let layout = self.algebra.layout(case)?;
-        let machine = Machine::explore(self.algebra, &layout)?;
+        let (layout, within) = (self.algebra.layout(case)?, (formula, case.kind));
+        let machine = self.machine(&layout, within)?;
         let (fewest, most) = machine.slots_filled(&layout);
-        let in_tail = |position: usize| position == layout.slots.len();
-        let is_open =
-            machine.points.iter().any(|p| in_tail(p.state.position) && !p.steps.is_empty());
-        let too_many = case.size.max.is_some_and(|max| is_open || most > max);
+        let mut tail = machine.points.iter().filter(|p| p.state.position == layout.slots.len());
+        let is_open = tail.any(|point| !point.steps.is_empty());
+        if case.kind == Type::Object && is_open && case.size.min > fewest + 1 {
+            let minimum = self.algebra.atom(Node::AtLeast(case.size.min));
+            self.refuse(within, minimum, "it would count undeclared keys, which can repeat")?;
+        }
         // A minimum of one only takes away the edge between the brackets.
-        let counted = too_many || case.size.min > fewest.max(1);
-        self.refuse_undecided(
-            case,
-            formula,
-            &layout,
-            &machine,
-            is_open && case.size.min > fewest + 1,
-        )?;
+        let too_few = case.size.min > fewest.max(1);
+        let counted = too_few || case.size.max.is_some_and(|max| is_open || most > max);
 
         let brackets = if case.kind == Type::Array { ["[", "]"] } else { ["{", "}"] };
         let [open, close] = brackets.map(|bracket| self.cx.grammar.text(bracket));
         let open = self.cx.grammar.seq([open, self.syntax.pad]);
         // Counting the commas, rather than the items, lets the items be inlined.
         let comma = if counted { self.syntax.counted_comma } else { self.syntax.comma };
+        let may_be_empty = machine.points[0].can_end && case.size.min == 0;
         let mut edges = vec![(START, open, OPENED)];
         edges.extend((case.size.max != Some(0)).then_some((OPENED, Expr::EMPTY, before(0))));
-        edges.extend(
-            (machine.points[0].can_end && case.size.min == 0).then_some((OPENED, close, CLOSED)),
-        );
-        let mut lines = Vec::new();
+        edges.extend(may_be_empty.then_some((OPENED, close, CLOSED)));
+        // What each slot can hold, and after them the tail.
+        let mut labels = vec![BTreeSet::new(); layout.slots.len() + 1];
         for (at, point) in machine.points.iter().enumerate().filter(|p| !layout.is_end(p.1.state)) {
             let skip = point.skip.filter(|&to| !layout.is_end(machine.points[to].state));
             edges.extend(skip.map(|to| (before(at), Expr::EMPTY, before(to))));
@@ -65,68 +63,44 @@ impl Emitter<'_, '_, '_> {
             for step in &point.steps {
                 let slot = &layout.slots_at(point.state)[step.slot];
                 let member = self.member(&layout, slot, step.value, path)?;
-                edges.push((
-                    before(at),
-                    member.expr,
-                    if step.is_last { LAST } else { after(step.to) },
-                ));
+                let to = if step.is_last { LAST } else { after(step.to) };
+                edges.push((before(at), member.expr, to));
                 edges.extend(step.is_last.then_some((LAST, close, CLOSED)));
-                lines.push(if in_tail(point.state.position) {
-                    format!("...{}", member.label)
-                } else {
-                    member.label.to_string()
-                });
-            }
-            if let (Some(name), true) = (layout.slots.get(at).and_then(|s| s.key.name()), is_open) {
-                lines.extend(point.steps.is_empty().then(|| format!("{}?: never", quote(name))));
+                labels[point.state.position].insert(member.label);
             }
         }
-        let g = &mut self.cx.grammar;
-        let graph = g.graph(Graph { edges, accepting: vec![CLOSED] });
-        let commas = |size: u64| size.saturating_sub(1);
-        let expr = match counted {
-            true => g.counted(graph, commas(case.size.min), case.size.max.map(commas)),
-            false => graph,
-        };
-        if layout.start.formula != Term::TRUE {
-            return Ok(Piece::new(expr, ""));
+        let mut expr = self.cx.grammar.graph(Graph { edges, accepting: vec![CLOSED] });
+        if counted {
+            let commas = |size: u64| size.saturating_sub(1);
+            expr = self.cx.grammar.counted(expr, commas(case.size.min), case.size.max.map(commas));
         }
-        let size = size_label(case.size).map_or_else(String::new, |size| format!("(size {size})"));
-        let label = match case.kind == Type::Array || lines.is_empty() {
-            true => format!("{}{}{}{size}", brackets[0], lines.join(", "), brackets[1]),
-            false => format!("{{\n  {}\n}}{size}", lines.join("\n  ")),
-        };
-        Ok(Piece::new(g.described(expr, &label), label))
+        Ok(match self.algebra.describe_conditions(layout.start.formula)? {
+            Some(conditions) => {
+                let label = label(case, &layout, &labels, &conditions);
+                Piece::new(self.cx.grammar.described(expr, &label), label)
+            }
+            None => Piece::new(expr, ""),
+        })
     }
 
-    fn refuse_undecided(
-        &mut self,
-        case: &Case,
-        formula: Term,
-        layout: &Layout,
-        machine: &Machine,
-        counts_extra_keys: bool,
-    ) -> Result<()> {
-        let within = (formula, case.kind);
+    /// The machine of a layout, once all that it cannot enforce has been refused.
+    fn machine(&mut self, layout: &Layout, within: (Term, Type)) -> Result<Machine> {
         for &literal in &layout.undecided {
             let why = match *self.algebra.node(literal) {
-                Node::Unique => {
-                    "the items must come from a short list, such as an `enum` of twelve"
-                }
+                Node::Unique => "the items must come from a short list, such as an `enum` of twelve",
                 _ => "it cannot be decided for one of the declared keys",
             };
             self.refuse(within, literal, why)?;
         }
-        if case.kind == Type::Object && counts_extra_keys {
-            let minimum = self.algebra.atom(Node::AtLeast(case.size.min));
-            self.refuse(within, minimum, "it would count undeclared keys, which can repeat")?;
+        let machine = Machine::explore(self.algebra, layout, true)?;
+        if !machine.needs_distinct_keys {
+            return Ok(machine);
         }
-        if machine.needs_distinct_keys && !self.cx.options.lenient {
-            let message = "this negation of `additionalProperties` or `patternProperties` cannot be \
-                           enforced: it needs two undeclared keys that differ, and those can repeat";
-            return Err(crate::Diagnostic::new("unenforceable", message));
+        for literal in wanted_members(self.algebra, layout.start.formula) {
+            let why = "its negation needs two undeclared keys that differ, and those can repeat";
+            self.refuse(within, literal, why)?;
         }
-        Ok(())
+        Machine::explore(self.algebra, layout, false)
     }
 
     /// An item or member with the gap after it.
@@ -166,5 +140,28 @@ impl Emitter<'_, '_, '_> {
         let pieces = self.scalars(formula, Type::String, named)?;
         let piece = self.union(&pieces);
         Ok(self.keys.entry(class).or_insert(piece).clone())
+    }
+}
+
+/// An object with a line for each member and condition, or an array on one line.
+fn label(
+    case: &Case,
+    layout: &Layout,
+    labels: &[BTreeSet<Rc<str>>],
+    conditions: &[String],
+) -> String {
+    let (tail, mut lines) = (&labels[layout.slots.len()], Vec::new());
+    for (slot, labels) in layout.slots.iter().zip(labels) {
+        let barred = slot.key.name().filter(|_| labels.is_empty() && !tail.is_empty());
+        lines.extend(barred.map(|name| format!("{}?: never", quote(name))));
+        lines.extend(labels.iter().map(|label| label.to_string()));
+    }
+    lines.extend(tail.iter().map(|label| format!("...{label}")));
+    lines.extend(conditions.iter().map(|condition| format!("where {condition}")));
+    let size = size_label(case.size).map_or_else(String::new, |size| format!("(size {size})"));
+    match case.kind {
+        Type::Array => format!("[{}]{size}", lines.join(", ")),
+        _ if lines.is_empty() => format!("{{}}{size}"),
+        _ => format!("{{\n  {}\n}}{size}", lines.join("\n  ")),
     }
 }

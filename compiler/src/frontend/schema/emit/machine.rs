@@ -32,8 +32,16 @@ pub struct Machine {
     pub needs_distinct_keys: bool,
 }
 
+/// The literals of `formula` that ask for some member to break a rule for its keys.
+pub fn wanted_members(a: &mut Algebra<'_>, formula: Term) -> Vec<Term> {
+    let mut literals = a.literals(formula);
+    literals.retain(|&l| !l.is_positive() && matches!(*a.node(l), Node::Members { .. }));
+    literals
+}
+
 impl Machine {
-    pub fn explore(a: &mut Algebra<'_>, layout: &Layout) -> Result<Self> {
+    /// Without `guard_repeats`, extra keys are taken to be distinct.
+    pub fn explore(a: &mut Algebra<'_>, layout: &Layout, guard_repeats: bool) -> Result<Self> {
         let (mut states, mut points) = (vec![layout.start], Vec::new());
         let mut numbers = FxHashMap::from_iter([(layout.start, 0)]);
         while let Some(&state) = states.get(points.len()) {
@@ -45,11 +53,8 @@ impl Machine {
             };
             let (skip, mut steps) = (a.skip(layout, state)?.map(&mut number), Vec::new());
             let may_repeat = layout.kind == Type::Object && state.position == layout.slots.len();
-            let is_wanted = |a: &Algebra<'_>, l: Term| {
-                !l.is_positive() && matches!(*a.node(l), Node::Members { .. })
-            };
             let wants_member =
-                may_repeat && a.literals(state.formula).iter().any(|&l| is_wanted(a, l));
+                guard_repeats && may_repeat && !wanted_members(a, state.formula).is_empty();
             for (slot, entry) in layout.slots_at(state).iter().enumerate() {
                 let ways = a.fill(layout, state, entry, true)?;
                 // An edge of the automaton costs about as much as ten steps on terms.

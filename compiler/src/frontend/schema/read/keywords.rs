@@ -288,18 +288,18 @@ impl<'d> Schema<'d> {
                 for (keys, values) in
                     self.key_patterns(a, all)?.into_iter().zip(self.children(a, keyword)?)
                 {
-                    parts.push(self.members(a, keys, values));
+                    parts.push(self.members(a, keys, values, keyword));
                 }
             }
             "additionalProperties" => {
                 let mut declared = self.key_patterns(a, all)?;
                 declared.push(a.names(all.properties()));
                 let (keys, values) = (!a.or(&declared), self.subschema(a, keyword)?);
-                parts.push(self.members(a, keys, values));
+                parts.push(self.members(a, keys, values, keyword));
             }
             _ => {
                 let keys = !self.subschema(a, keyword)?;
-                parts.push(self.members(a, keys, Term::FALSE));
+                parts.push(self.members(a, keys, Term::FALSE, keyword));
             }
         }
         Ok(a.and(&parts))
@@ -316,10 +316,20 @@ impl<'d> Schema<'d> {
         entries.map(|(text, value)| self.pattern(a, text, map.at(value))).collect()
     }
 
-    pub(super) fn members(&self, a: &mut Algebra<'_>, keys: Term, values: Term) -> Term {
+    pub(super) fn members(
+        &mut self,
+        a: &mut Algebra<'_>,
+        keys: Term,
+        values: Term,
+        keyword: Subschema<'d>,
+    ) -> Term {
         // Allowing any value says nothing, but it does declare the keys.
         let is_idle = values == Term::TRUE && !self.closed_objects;
-        if is_idle { Term::TRUE } else { a.atom(Node::Members { keys, values }) }
+        if is_idle {
+            Term::TRUE
+        } else {
+            self.site(a.atom(Node::Members { keys, values }), keyword)
+        }
     }
 }
 

@@ -58,7 +58,7 @@ impl<'d> Schema<'d> {
             let mut parts = vec![guard];
             let mut require = |a: &mut Algebra<'_>, keys: Term, unless: Term| {
                 let keys = a.and(&[keys, !covered]);
-                let members = self.members(a, keys, rest);
+                let members = self.members(a, keys, rest, keyword);
                 let members = a.atom(Node::For(kind, members));
                 parts.push(a.implies(!unless, members));
             };

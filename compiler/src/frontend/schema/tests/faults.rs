@@ -2,7 +2,7 @@
 
 use super::{check, check_source, compile, compile_source, source};
 use crate::frontend::schema::read::KEYWORDS;
-use crate::{Limits, Options};
+use crate::{Interrupt, Limits, Options};
 use serde_json::{Value, json};
 
 #[test]
@@ -36,6 +36,13 @@ fn refusals_name_their_keyword_and_place() {
             "unenforceable",
             "/properties/b/uniqueItems",
             "`uniqueItems`",
+        ),
+        (
+            r#"{"type": "object", "not": {"anyOf": [{"additionalProperties": {"type": "null"}},
+                {"additionalProperties": {"not": {"type": "null"}}}]}}"#,
+            "unenforceable",
+            "/not/anyOf/0/additionalProperties",
+            "can repeat",
         ),
         (r#"{"minProperties": 2}"#, "unenforceable", "/minProperties", "`minProperties`"),
         (r#"{"pattern": "(a)\\1"}"#, "unsupported-regex", "/pattern", "`pattern`"),
@@ -129,6 +136,10 @@ fn the_step_limit_stops_an_exponential_schema() {
 
 #[test]
 fn shapes_agree_with_the_meta_schemas() {
+    let read = |text: &str| {
+        let (source, options, interrupt) = (source(text), Options::default(), Interrupt::default());
+        crate::frontend::read(&source, &options, None, &interrupt).map(drop)
+    };
     let arguments = json!([
         null, true, -1, 0, 2, 1.5, "string", [], ["null"], ["null", "null"], [{}], [1], {},
         {"a": {}}, {"a": ["b"]}, {"a": []}, {"a": 1}, {"a": true}, {"type": 1}
@@ -136,11 +147,14 @@ fn shapes_agree_with_the_meta_schemas() {
     let mut wrong = Vec::new();
     for draft in ["draft-04", "draft-06", "draft-07", "draft/2019-09", "draft/2020-12"] {
         let scheme = if draft.contains('/') { "https" } else { "http" };
-        for name in KEYWORDS.iter().map(|keyword| keyword.name).filter(|&name| name != "$schema") {
+        // 2020-12 reserves the names that it has retired, but gives them no meaning.
+        let retired = |name: &str| draft == "draft/2020-12" && name.starts_with("$recursive");
+        let names = KEYWORDS.iter().map(|keyword| keyword.name);
+        for name in names.filter(|&name| name != "$schema" && !retired(name)) {
             for argument in arguments.as_array().unwrap() {
                 let schema: Value = json!({"$schema": format!("{scheme}://json-schema.org/{draft}/schema"), name: argument});
                 let refused =
-                    compile(&schema.to_string()).is_err_and(|e| e.code() == "invalid-schema");
+                    read(&schema.to_string()).is_err_and(|e| e.code() == "invalid-schema");
                 // Draft 4's meta-schema leaves out `$ref`, which its text requires to be a string.
                 let broken =
                     !jsonschema::meta::is_valid(&schema) || name == "$ref" && !argument.is_string();

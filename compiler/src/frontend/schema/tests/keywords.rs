@@ -113,6 +113,11 @@ fn sizes_hold_at_each_level() {
         r#"{"a":{}}"#,
         r#"{} ; {"a":1,"b":2,"c":3}"#,
     );
+    check(
+        r#"{"dependentSchemas": {"error": {"maxProperties": 1}}}"#,
+        r#"{"error":1} ; {"a":1,"b":2}"#,
+        r#"{"error":1,"b":2}"#,
+    );
     check(r#"{"maxProperties": 0, "maxItems": 0}"#, "{} ; []", r#"{"a":1} ; [1]"#);
 }
 
@@ -256,4 +261,23 @@ fn normalising_drops_only_annotations() {
         "title": {"enum": [1.0, {"description": "e"}], "examples": ["x"]}}, /* note */ "description": 1}"#;
     let expected = r#"{"properties":{"description":{"const":{"title":"c"}},"title":{"enum":[1.0,{"description":"e"}]}},"description":1}"#;
     assert_eq!(normalised(schema).as_deref(), Some(expected));
+}
+
+#[test]
+fn one_new_field_changes_one_line_of_the_dump() {
+    let dump = |field: &str| {
+        let schema = format!(
+            r#"{{"type": "object", "properties": {{"a": {{"type": "string", "maxLength": 9}}, {field}
+            "b": {{"enum": [1, 2]}}, "c": {{"properties": {{"d": {{"format": "date"}}}}}}}},
+            "oneOf": [{{"required": ["a"]}}, {{"required": ["c"]}}],
+            "if": {{"properties": {{"b": {{"const": 1}}}}}}, "then": {{"required": ["c"]}}}}"#
+        );
+        crate::Compiler::without_tokenizer().dump(&source(&schema), &Options::default()).unwrap()
+    };
+    let (old, new) = (dump(""), dump(r#""new": {"type": "null"},"#));
+    assert_eq!(
+        new.lines().filter(|line| !line.contains(r#""new"?: null"#)).collect::<Vec<_>>(),
+        old.lines().collect::<Vec<_>>()
+    );
+    assert_eq!(new.lines().count(), old.lines().count() + 1, "{new}");
 }
