@@ -34,7 +34,7 @@ impl<'a> Probes<'a> {
         {
             planned.extend(probes.text(expr).map(|text| format!("{lead}{text}")));
             if !std::mem::replace(&mut seen[expr.index()], true) {
-                planned.extend(probes.to_the_bound(expr).map(|text| format!("{lead}{text}")));
+                planned.extend(probes.run_to_bound(expr).map(|text| format!("{lead}{text}")));
                 let operands = probes.leads_within(expr).into_iter();
                 let operands =
                     operands.map(|(before, operand)| (format!("{lead}{before}"), operand));
@@ -152,7 +152,7 @@ impl<'a> Probes<'a> {
     }
 
     /// A match that repeats as often as it may, or a few times if there is no bound.
-    fn to_the_bound(&mut self, expr: Expr) -> Option<String> {
+    fn run_to_bound(&mut self, expr: Expr) -> Option<String> {
         match *self.grammar.node(expr) {
             Node::Repeat(item, bounds) => {
                 self.repeated(item, bounds.max.unwrap_or(bounds.min.saturating_add(3)))
