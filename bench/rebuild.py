@@ -21,7 +21,9 @@ def write_schemas(sgc: Path, corpus: Path, folder: Path, count: int) -> None:
         for line in lines:
             path = folder / f"{written:04}.json"
             path.write_text(json.dumps(json.loads(line)["schema"], indent=2), encoding="utf-8")
-            read = subprocess.run([sgc, "inspect", "--dump", path], capture_output=True, check=False)
+            read = subprocess.run(
+                [sgc, "inspect", "--dump", path], capture_output=True, check=False
+            )
             written += read.returncode == 0
             if written == count:
                 return
@@ -34,7 +36,9 @@ def build(sgc: Path, project: Path, *flags: str) -> tuple[float, float, float]:
     log = project / "log"
     with log.open("w") as stderr:
         start = time.perf_counter()
-        child = subprocess.Popen([sgc, "build", *flags], cwd=project, env=environment, stderr=stderr)
+        child = subprocess.Popen(
+            [sgc, "build", *flags], cwd=project, env=environment, stderr=stderr
+        )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
     if status != 0:

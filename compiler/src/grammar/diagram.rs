@@ -57,8 +57,13 @@ fn draw(item: &Item) -> Track {
         Item::Apply(name, inner) => {
             Box::new(LabeledBox::new(draw(inner), Comment::new(label(name))))
         }
-        Item::Automaton(edges, _) => {
-            Box::new(NonTerminal::new(format!("an automaton of {} edges", edges.len())))
+        Item::Automaton(edges, accepting) => {
+            let state = |name: &str| Box::new(Comment::new(label(name)));
+            let edges = cut(edges, LONGEST_LIST, |(from, item, to)| {
+                Box::new(Sequence::new(vec![state(from), draw(item), state(to)]))
+            });
+            let title = format!("the edges of an automaton from start to {}", accepting.join(", "));
+            Box::new(LabeledBox::new(Choice::new(edges), Comment::new(label(&title))))
         }
     }
 }

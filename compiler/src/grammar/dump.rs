@@ -117,10 +117,11 @@ fn lines(item: &Item, depth: usize) -> Vec<String> {
         Item::Repeat(inner, bounds) => block("(".into(), inner, format!("){}", suffix(*bounds))),
         Item::Apply(name, inner) => block(format!("{name}("), inner, ")".into()),
         Item::Automaton(edges, accepting) => {
-            let edge = |(from, label, to): &(u32, Item, u32)| {
+            let edge = |(from, label, to): &(String, Item, String)| {
                 led(&format!("{from} -> {to}: "), lines(label, depth + 2))
             };
-            let body = edges.iter().flat_map(edge).chain([format!("accepts in {accepting:?}")]);
+            let body =
+                edges.iter().flat_map(edge).chain([format!("accepts in {}", accepting.join(", "))]);
             [vec!["automaton(".into()], indented(body.collect()), vec![")".into()]].concat()
         }
     }

@@ -25,8 +25,8 @@ pub(crate) enum Item {
     Repeat(Box<Item>, Bounds),
     /// An operator that GBNF lacks, and its operand.
     Apply(String, Box<Item>),
-    /// The edges and the accepting states of an automaton that starts in state 0.
-    Automaton(Vec<(u32, Item, u32)>, Vec<u32>),
+    /// The edges and the accepting states of an automaton that begins at `start`.
+    Automaton(Vec<(String, Item, String)>, Vec<String>),
 }
 
 /// The start, and then every rule that it reaches.
@@ -70,8 +70,7 @@ fn reached(grammar: &Grammar) -> Vec<(String, RuleId)> {
     let mut rules = Vec::new();
     for (name, mut namesakes) in by_name {
         namesakes.sort();
-        let number = |n| if n == 1 { name.clone() } else { format!("{name}#{n}") };
-        rules.extend((1..).map(number).zip(namesakes));
+        rules.extend((1..).map(|number| numbered(&name, number)).zip(namesakes));
     }
     rules.sort_by_key(|(_, rule)| *grammar.node(grammar.start) != Node::Rule(*rule));
     rules
@@ -146,9 +145,14 @@ impl Outliner<'_> {
             Node::Alt(items) => Item::Alt(items.iter().map(|&item| self.item(item)).collect()),
             Node::Repeat(inner, bounds) => Item::Repeat(self.item(*inner).into(), *bounds),
             Node::Rule(rule) => Item::Name(self.names[rule].clone()),
-            Node::Graph(Graph { edges, accepting }) => {
-                let edges = edges.iter().map(|&(from, label, to)| (from, self.item(label), to));
-                Item::Automaton(edges.collect(), accepting.clone())
+            Node::Graph(graph) => {
+                let names = state_names(grammar, graph);
+                let name = |state: &u32| names[state].clone();
+                let edges = graph
+                    .edges
+                    .iter()
+                    .map(|(from, label, to)| (name(from), self.item(*label), name(to)));
+                Item::Automaton(edges.collect(), graph.accepting.iter().map(name).collect())
             }
             Node::Counted(inner, bounds) => {
                 Item::Apply(format!("count{}", braces(*bounds)), self.item(*inner).into())
@@ -174,6 +178,41 @@ impl Outliner<'_> {
             |&(lo, hi): &(u32, u32)| if lo == hi { lo.to_string() } else { format!("{lo}-{hi}") };
         format!("<[{}]>", ids.ranges().iter().map(range).collect::<Vec<_>>().join(","))
     }
+}
+
+/// Names each state after a word that leaves or enters it, such as an object's key. Unlike its
+/// number, that stays the same when states are added elsewhere.
+fn state_names(grammar: &Grammar, graph: &Graph) -> BTreeMap<u32, String> {
+    let word = |mut label: Expr| loop {
+        match grammar.node(label) {
+            Node::Seq(items) => label = items[0],
+            Node::Text(text) => {
+                let letters = text.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_');
+                return Some(letters.take(30).collect::<String>()).filter(|word| !word.is_empty());
+            }
+            _ => return None,
+        }
+    };
+    let edges = || graph.edges.iter().map(|&(from, label, to)| (from, word(label), to));
+    let leaving = edges().filter_map(|(from, word, _)| Some((from, format!("at-{}", word?))));
+    let entering = edges().filter_map(|(_, word, to)| Some((to, format!("after-{}", word?))));
+    let ends = graph.accepting.iter().map(|&state| (state, "end".into()));
+    let others = graph.edges.iter().flat_map(|edge| [edge.0, edge.2]).map(|s| (s, "state".into()));
+    let (mut names, mut counts) = (BTreeMap::new(), FxHashMap::<String, usize>::default());
+    for (state, word) in
+        [(0, "start".into())].into_iter().chain(leaving).chain(entering).chain(ends).chain(others)
+    {
+        names.entry(state).or_insert_with(|| {
+            let count = counts.entry(word.clone()).or_default();
+            *count += 1;
+            numbered(&word, *count)
+        });
+    }
+    names
+}
+
+fn numbered(name: &str, number: usize) -> String {
+    if number == 1 { name.into() } else { format!("{name}#{number}") }
 }
 
 pub(crate) fn braces(Bounds { min, max }: Bounds) -> String {
