@@ -14,6 +14,7 @@ mod generate;
 mod init;
 mod input;
 mod inspect;
+mod lint;
 mod options;
 mod output;
 mod sample;
@@ -52,6 +53,8 @@ enum Command {
     Build(build::Args),
     /// Say what changed between two grammars, with outputs that only one allows
     Diff(diff::Args),
+    /// Say whether OpenAI, Anthropic or Gemini would take a schema
+    Lint(lint::Args),
     /// Look after the compile cache
     Cache(cache::Args),
     /// Print a completion script for a shell
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
         Command::Init(args) => init::run(args, out),
         Command::Build(args) => build::run(args, out),
         Command::Diff(args) => diff::run(args, out),
+        Command::Lint(args) => lint::run(args, out),
         Command::Cache(args) => cache::run(args, out),
         Command::Completions(args) => completions::run(args, out),
     };

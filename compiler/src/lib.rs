@@ -10,6 +10,7 @@ mod grammar;
 mod json;
 mod lexicon;
 mod limits;
+pub mod lint;
 mod lower;
 mod options;
 mod record;

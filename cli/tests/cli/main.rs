@@ -7,5 +7,6 @@ mod diff;
 mod docs;
 #[cfg(feature = "generate")]
 mod generate;
+mod lint;
 mod sandbox;
 mod snapshots;

@@ -33,7 +33,7 @@ fn ordering(schema: Value<'_>) -> Option<Value<'_>> {
 /// `None` if the document has no schema in this spelling.
 pub(super) fn respell(document: &Document, nesting: usize) -> Result<Option<Document>, Diagnostic> {
     let (mut protobuf, mut ordered) = (FxHashSet::default(), FxHashSet::default());
-    for root in Request::find(document.root())?.schemas() {
+    for root in Request::as_declared(document.root())?.schemas() {
         if has_capital_type(root)
             || matches!(root.key(), Some("responseSchema" | "response_schema"))
         {

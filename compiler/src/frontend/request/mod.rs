@@ -17,7 +17,7 @@ use crate::regular::{Dfa, Dialect, Regex};
 use crate::{Diagnostic, Format, Options, Source, Whitespace};
 use shapes::Tool;
 pub(crate) use shapes::{Answer, Request};
-pub(crate) use subschemas::subschemas;
+pub(crate) use subschemas::{inner, subschemas};
 
 type Translated = Result<Expr, Diagnostic>;
 

@@ -29,10 +29,11 @@ pub(crate) struct Tool<'d> {
 }
 
 /// An answer, or a call of one of the tools. There is at least one of the two.
-#[derive(Default)]
 pub(crate) struct Request<'d> {
+    pub root: Value<'d>,
     pub answer: Option<Answer<'d>>,
     pub tools: Vec<Tool<'d>>,
+    tool_choice: Option<Value<'d>>,
     /// vLLM's `structured_outputs`.
     pub(super) settings: Option<Value<'d>>,
     pub(super) warnings: Vec<Diagnostic>,
@@ -108,17 +109,27 @@ fn is_schema(value: Value<'_>) -> bool {
 }
 
 impl<'d> Request<'d> {
+    /// What the model may write.
     pub fn find(root: Value<'d>) -> Result<Self, Diagnostic> {
-        let mut request = Self::default();
+        let mut request = Self::as_declared(root)?;
+        request.tool_choice.map_or(Ok(()), |choice| request.choose(choice))?;
+        request.constraining()
+    }
+
+    /// As [`find`](Self::find), but with what `tool_choice` rules out.
+    pub fn as_declared(root: Value<'d>) -> Result<Self, Diagnostic> {
+        let (tools, warnings) = (Vec::new(), Vec::new());
+        let mut request =
+            Self { root, answer: None, tools, tool_choice: None, settings: None, warnings };
         if root.is_array() && root.children().all(|item| !item.is_object()) {
             request.answer = Some(Answer::Choice(root));
         } else if root.is_array() {
             request.add_tools(root)?;
         } else if root.is_object() && !is_schema(root) {
-            let (mut levels, mut choice) = (vec![root], None);
+            let mut levels = vec![root];
             while let Some(level) = levels.pop() {
                 request.read_level(level)?;
-                choice = choice.or(any_field(
+                request.tool_choice = request.tool_choice.or(any_field(
                     level,
                     &["tool_choice", "function_call", "toolConfig", "tool_config"],
                 ));
@@ -127,21 +138,26 @@ impl<'d> Request<'d> {
                     inner.filter(|&inner| inner.is_object() && !is_schema(inner) && !is_tag(level)),
                 );
             }
-            choice.map_or(Ok(()), |choice| request.choose(choice))?;
         }
-        if request.answer.is_none() && request.tools.is_empty() {
+        request.constraining()
+    }
+
+    /// What asks for nothing is a schema with no familiar keyword, unless it is plainly a request.
+    fn constraining(mut self) -> Result<Self, Diagnostic> {
+        let root = self.root;
+        if self.answer.is_none() && self.tools.is_empty() {
             let signs =
                 [&["messages", "contents", "model", "prompt"], TOOL_LISTS, WRAPPERS].concat();
             let is_request = !is_schema(root)
                 && signs.iter().any(|&key| key != "format" && root.get(key).is_some());
-            if is_request || root.is_array() {
+            if is_request || root.is_array() || self.tool_choice.is_some() {
                 return Err(root
                     .diagnostic("invalid-request", "this request does not constrain the output")
                     .with_help("give it a response format, `structured_outputs`, or tools that have schemas"));
             }
-            request.answer = Some(Answer::Schema(root));
+            self.answer = Some(Answer::Schema(root));
         }
-        Ok(request)
+        Ok(self)
     }
 
     /// Every schema: the answer's, then the tools'.

@@ -20,6 +20,7 @@ use algebra::Algebra;
 pub(crate) use compare::{Comparison, Examples, Side, compare};
 pub(crate) use emit::Syntax;
 pub(crate) use normalise::normalised;
+pub(crate) use read::uri;
 use read::{Schema, Shelf};
 
 /// Translates `root` as a whole schema, wherever it stands in its document. The names of its rules

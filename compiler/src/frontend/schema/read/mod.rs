@@ -9,7 +9,7 @@ mod explain;
 mod keywords;
 mod resources;
 mod unevaluated;
-mod uri;
+pub(crate) mod uri;
 
 use super::algebra::{Algebra, Node, Result, Term, Type, deeper};
 use crate::json::{Decimal, Value};

@@ -1,0 +1,190 @@
+use super::Provider::{self, Anthropic, Gemini, OpenAi};
+use super::{check, fix};
+use crate::{Format, Source};
+use serde_json::{Map, Value, json};
+
+fn source(schema: &Value) -> Source {
+    Source::new("test", Format::JsonSchema, schema.to_string())
+}
+
+/// Each finding as "class code pointer".
+fn findings(schema: &Value, provider: Provider) -> Vec<String> {
+    let findings = check(&source(schema), provider).unwrap();
+    let lines = findings.iter().map(|finding| {
+        let found = finding.diagnostic();
+        assert!(found.help().is_some() && found.span().is_some(), "{found}");
+        format!(
+            "{} {} #{}",
+            finding.class().name(),
+            found.code(),
+            found.pointer().unwrap_or_default()
+        )
+    });
+    lines.collect()
+}
+
+fn strict(properties: Value) -> Value {
+    let names = Vec::from_iter(properties.as_object().unwrap().keys().cloned());
+    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
+}
+
+fn numbered(count: usize, schema: &Value) -> Value {
+    Map::from_iter((0..count).map(|i| (format!("p{i}"), schema.clone()))).into()
+}
+
+#[test]
+fn each_provider_judges_by_its_own_table() {
+    let (keyword, string) = ("unsupported-keyword", json!({"type": "string"}));
+    // A property's schema, the code and place of the finding, and its class for each provider.
+    for (schema, code, place, classes) in [
+        (json!({"type": "string", "title": "t", "format": "date"}), "", "", ["", "", ""]),
+        (strict(json!({"not": string, "minimum": string})), "", "", ["", "", ""]),
+        (json!({"minimum": 1}), keyword, "/minimum", ["", "rejected", ""]),
+        (
+            json!({"maxLength": 9}),
+            keyword,
+            "/maxLength",
+            ["undocumented", "rejected", "unenforced"],
+        ),
+        (json!({"minItems": 1}), "", "", ["", "", ""]),
+        (json!({"minItems": 2}), keyword, "/minItems", ["", "rejected", ""]),
+        (json!({"not": string}), keyword, "/not", ["rejected", "rejected", "unenforced"]),
+        (json!({"oneOf": [string]}), keyword, "/oneOf", ["undocumented", "rejected", "unenforced"]),
+        (json!({"allOf": [string]}), keyword, "/allOf", ["rejected", "", "unenforced"]),
+        (json!({"pattern": "[(?=\\b]\\\\b"}), keyword, "/pattern", ["", "", "unenforced"]),
+        (json!({"default": {"not": 1}}), "unknown-keyword", "/default", ["undocumented", "", ""]),
+        (json!({"format": "uri"}), "unsupported-format", "/format", ["rejected", "", ""]),
+        (json!({"type": "object"}), "open-object", "", ["rejected", "rejected", ""]),
+        (json!({"items": {"$ref": "#"}}), "recursion", "/items/$ref", ["", "rejected", "rejected"]),
+        (json!({"$ref": "other.json"}), "external-ref", "/$ref", ["rejected"; 3]),
+        (
+            json!({"type": "string", "anyOf": [string]}),
+            "unsupported-combination",
+            "/anyOf",
+            ["", "rejected", ""],
+        ),
+    ] {
+        for (&provider, class) in Provider::ALL.iter().zip(classes) {
+            let expected =
+                (!class.is_empty()).then(|| format!("{class} {code} #/properties/a{place}"));
+            assert_eq!(
+                findings(&strict(json!({"a": schema})), provider),
+                Vec::from_iter(expected),
+                "{provider}"
+            );
+        }
+    }
+}
+
+#[test]
+fn structure_is_checked() {
+    let tree = json!({"properties": {"next": {"$ref": "#"}}, "additionalProperties": false});
+    assert_eq!(findings(&tree, Gemini), [""; 0]);
+    assert_eq!(
+        findings(&tree, OpenAi),
+        ["rejected root-not-object #", "rejected optional-property #/properties/next"]
+    );
+    let described =
+        json!({"$ref": "#/$defs/a%20b", "title": "t", "$defs": {"a b": {"enum": [[]]}}});
+    assert_eq!(
+        findings(&described, Gemini),
+        [
+            "rejected unsupported-combination #/title",
+            "undocumented unsupported-value #/$defs/a b/enum/0"
+        ]
+    );
+    assert_eq!(findings(&described, Anthropic), ["rejected unsupported-value #/$defs/a b/enum"]);
+    for pattern in ["(a)\\1", "\\bx", "(?<!a)b"] {
+        assert_eq!(
+            findings(&json!({"pattern": pattern}), Anthropic),
+            ["rejected unsupported-pattern #/pattern"]
+        );
+    }
+    assert_eq!(findings(&json!(true), OpenAi), ["rejected root-not-object #"]);
+    assert_eq!(findings(&json!({"regex": "a"}), OpenAi), ["rejected not-a-schema #"]);
+    assert_eq!(
+        check(&source(&json!({"type": "strng"})), OpenAi).unwrap_err().code(),
+        "invalid-schema"
+    );
+}
+
+#[test]
+fn limits_hold_up_to_their_last_value() {
+    let string = json!({"type": "string"});
+    let tool =
+        |i| json!({"name": format!("t{i}"), "strict": true, "input_schema": strict(json!({}))});
+    let values = |count, width| {
+        strict(json!({"a": {"enum": Vec::from_iter((0..count).map(|i| format!("{i:width$}")))}}))
+    };
+    let cases: [(Provider, usize, &dyn Fn(usize) -> Value); 8] = [
+        (OpenAi, 10, &|n| (0..n).fold(string.clone(), |inner, _| strict(json!({"a": inner})))),
+        (OpenAi, 5_000, &|n| strict(numbered(n, &string))),
+        (OpenAi, 1_000, &|n| values(n, 1)),
+        (OpenAi, 250, &|n| values(n, 61)),
+        (OpenAi, 120_000, &|n| strict(json!({"a": {"const": "é".repeat(n - 1)}}))),
+        (Anthropic, 20, &|n| (0..n).map(tool).collect()),
+        (
+            Anthropic,
+            24,
+            &|n| json!({"properties": numbered(n, &string), "additionalProperties": false}),
+        ),
+        (Anthropic, 16, &|n| strict(numbered(n, &json!({"type": ["string", "null"]})))),
+    ];
+    for (provider, limit, schema) in cases {
+        assert_eq!(findings(&schema(limit), provider), [""; 0], "{limit}");
+        assert!(
+            findings(&schema(limit + 1), provider)[0].starts_with("rejected over-limit"),
+            "{limit}"
+        );
+    }
+}
+
+#[test]
+fn a_fix_makes_a_request_strict() {
+    let pet = |kind| json!({"type": "object", "properties": {"kind": {"const": kind}}, "required": ["kind"]});
+    let schema = json!({"type": "object", "$defs": {"cat": pet("cat")}, "properties": {
+        "size": {"type": "string", "enum": ["s", "l"]},
+        "cat": {"$ref": "#/$defs/cat", "description": "d"},
+        "pet": {"oneOf": [{"$ref": "#/$defs/cat"}, pet("dog")]},
+    }});
+    let fixed =
+        fix(&source(&json!({"name": "n", "schema": schema})), &[OpenAi, Anthropic]).unwrap();
+    let request: Value = fixed.source().text().parse().unwrap();
+    assert_eq!([OpenAi, Anthropic].map(|provider| findings(&request, provider).len()), [0, 0]);
+    assert!(
+        fixed
+            .changes()
+            .contains(&"#/schema: `size` is now required, and null where it was left out".into())
+    );
+    assert!(fix(fixed.source(), &[OpenAi]).unwrap().changes().is_empty());
+    for (value, is_valid) in [
+        (json!({"size": null, "cat": null, "pet": null}), true),
+        (json!({"size": "s", "cat": {"kind": "cat"}, "pet": {"kind": "dog"}}), true),
+        (json!({"size": "m", "cat": null, "pet": null}), false),
+        (json!({"size": null, "cat": null, "pet": {"kind": "dog", "age": 1}}), false),
+        (json!({}), false),
+    ] {
+        assert_eq!(jsonschema::is_valid(&request["schema"], &value), is_valid, "{value}");
+    }
+}
+
+#[test]
+fn a_fix_leaves_alone_what_it_would_break() {
+    let part = |name: &str| json!({"properties": {name: {}}});
+    for schema in [
+        json!({"type": "object"}),
+        json!({"type": "object", "additionalProperties": {"type": "integer"}}),
+        json!({"allOf": [{"$ref": "#/$defs/a"}, part("b")], "$defs": {"a": part("a")}}),
+        json!({"not": part("a")}),
+        json!({"oneOf": [{"type": "integer"}, {"type": "number"}]}),
+        json!({"minimum": 1, "format": "uri"}),
+    ] {
+        let fixed = fix(&source(&schema), Provider::ALL).unwrap();
+        assert_eq!(
+            (fixed.source().text().parse::<Value>().unwrap(), fixed.changes()),
+            (schema, &[][..])
+        );
+    }
+    let precise = Source::new("test", Format::JsonSchema, r#"{"minimum": 0.10000000000000000001}"#);
+    assert_eq!(fix(&precise, &[OpenAi]).err().unwrap().code(), "cannot-fix");
+}
