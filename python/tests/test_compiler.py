@@ -5,6 +5,7 @@ import dataclasses
 import json
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -128,10 +129,14 @@ def test_a_timeout_stops_a_compile(compiler):
 
 
 def test_a_compile_releases_the_gil_and_obeys_ctrl_c(compiler):
+    # A background job starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread runs only if the GIL is free.
     threading.Timer(0.2, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        compiler.json_schema(ENDLESS, **NO_LIMITS)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        compiler.json_schema(ENDLESS, timeout=30, **NO_LIMITS)
+    signal.signal(signal.SIGINT, before)
+    assert caught.value.__context__ is None, "the compile ran to its deadline"
 
 
 def test_every_form_of_a_tokenizer_gives_one_vocabulary(compiler):
