@@ -84,23 +84,6 @@ fn a_new_field_adds_one_line_to_the_snapshot() {
 }
 
 #[test]
-fn a_new_field_renames_no_state() {
-    let s = Sandbox::new();
-    let dump = |first: &str| {
-        let keys = ('a'..='z').map(|key| format!(r#""{key}": {{"type": "null"}}"#));
-        let keys = keys.collect::<Vec<_>>().join(",");
-        let schema =
-            format!(r#"{{"properties": {{{first}{keys}}}, "dependentRequired": {{"x": ["z"]}}}}"#);
-        s.sgc_with("inspect - --dump", &[], schema.as_bytes()).exits(0).stdout
-    };
-    let (old, new) = (dump(""), dump(r#""first": {"type": "null"},"#));
-    assert!(old.contains("automaton("), "{old}");
-    let changes =
-        similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(0).to_string();
-    assert!(changes.lines().filter(|line| line.starts_with(['+', '-'])).count() <= 10, "{changes}");
-}
-
-#[test]
 fn a_build_is_skipped_only_if_nothing_changed() {
     let s = project();
     s.write("grammars/order.json", r#"{"$ref": "../parts/id.json"}"#);

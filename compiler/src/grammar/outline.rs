@@ -260,3 +260,23 @@ pub(crate) fn escape(text: &str, special: &str) -> String {
     }
     out
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_key_renames_no_state() {
+        let names = |keys: &[&str]| {
+            let mut grammar = Grammar::default();
+            let edges = (0..).zip(keys).map(|(state, key)| (state, grammar.text(key), state + 1));
+            let graph = Graph { edges: edges.collect(), accepting: vec![keys.len() as u32] };
+            state_names(&grammar, &graph).into_values().collect::<Vec<_>>()
+        };
+        assert_eq!(names(&["{", "\"a\"", "\"b\""]), ["start", "at-a", "at-b", "after-b"]);
+        assert_eq!(
+            names(&["{", "\"z\"", "\"a\"", "\"b\""]),
+            ["start", "at-z", "at-a", "at-b", "after-b"]
+        );
+    }
+}
