@@ -59,6 +59,12 @@ pub(crate) fn compare(old: Side<'_>, new: Side<'_>, interrupt: &Interrupt) -> Re
     algebra.restart();
     let mut walk = Walk { algebra, seen: FxHashSet::default(), paths: vec![], reordered: vec![] };
     within_budget(walk.terms("$", [old, new], true), false)?;
+    if walk.paths.is_empty()
+        && [&only_old, &only_new].iter().any(|e| matches!(e, Examples::Some(_)))
+    {
+        // A recursive schema blames its own copy further down, and the walk may have run out.
+        walk.paths.push("$: its conditions changed".to_owned());
+    }
     Ok(Comparison { only_old, only_new, paths: walk.paths, reordered: walk.reordered })
 }
 

@@ -32,7 +32,7 @@ pub use cases::Case;
 pub use evaluate::canonical;
 pub use layout::{Key, Layout, Slot, State};
 use rustc_hash::FxHashMap;
-pub use scalar::Scalars;
+pub use scalar::{Scalars, spell_numbers};
 use std::rc::Rc;
 pub use term::{Node, Term, Type};
 pub use words::{child_path, size_label};

@@ -8,8 +8,8 @@ use super::evaluate::holds;
 use super::{Algebra, Case, Node, Result, Term, Type};
 use crate::grammar::Bounds;
 use crate::json::{Decimal, Kind};
-use crate::regular::{Dfa, Numbers, StringFormat};
-use std::ops::Bound;
+use crate::regular::{Budget, Dfa, Numbers, StringFormat};
+use std::ops::{Bound, RangeBounds};
 use std::rc::Rc;
 
 /// Integers with more digits than this may not be exact as `f64`.
@@ -44,7 +44,7 @@ impl Algebra<'_> {
         } else {
             let mut dfa = Dfa::none();
             for range in self.ranges(case) {
-                let part = range.dfa(self.budget())?;
+                let part = spell_numbers(range, self.budget())?;
                 self.spend(part.states() + dfa.states())?;
                 dfa = if dfa.is_empty() { part } else { dfa.or(&part, self.budget())? };
             }
@@ -226,6 +226,24 @@ impl Algebra<'_> {
         values.dedup();
         Ok((values.len() <= limit).then_some(values))
     }
+}
+
+/// The spellings of a range. Readers take `-0`, and whatever does not fit 64 bits, for a float. So
+/// an integer is never the first, and is the second only if a bound says so.
+pub fn spell_numbers(mut range: Numbers, budget: Budget<'_>) -> Result<Dfa> {
+    if range.fraction {
+        return range.dfa(budget);
+    }
+    let (least, most) = (Decimal::from(i64::MIN), Decimal::new(false, &u64::MAX.to_string(), 0));
+    let bounds = (range.lower.clone(), range.upper.clone());
+    if range.lower == Bound::Unbounded && bounds.contains(&least) {
+        range.lower = Bound::Included(least);
+    }
+    if range.upper == Bound::Unbounded && bounds.contains(&most) {
+        range.upper = Bound::Included(most);
+    }
+    let dfa = range.dfa(budget)?;
+    if dfa.matches("-0") { dfa.minus(&Dfa::words(["-0"]), budget) } else { Ok(dfa) }
 }
 
 fn strings_in(atom: &Node) -> impl Iterator<Item = &str> {

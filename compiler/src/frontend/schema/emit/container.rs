@@ -87,7 +87,9 @@ impl Emitter<'_, '_, '_> {
     fn machine(&mut self, layout: &Layout, within: (Term, Type)) -> Result<Machine> {
         for &literal in &layout.undecided {
             let why = match *self.algebra.node(literal) {
-                Node::Unique => "the items must come from a short list, such as an `enum` of twelve",
+                Node::Unique => {
+                    "the items must come from a short list, such as an `enum` of twelve"
+                }
                 _ => "it cannot be decided for one of the declared keys",
             };
             self.refuse(within, literal, why)?;

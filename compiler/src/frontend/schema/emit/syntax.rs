@@ -3,13 +3,16 @@
 //! These are built once per grammar and shared, so all their uses have one set of masks. No value
 //! begins or ends with whitespace, and each gap is matched in exactly one place.
 
-use crate::Whitespace;
+use crate::frontend::schema::algebra::spell_numbers;
 use crate::grammar::{Expr, Grammar, RangeSet};
 use crate::json::quote;
+use crate::regular::{Budget, Dfa, Numbers};
+use crate::{Interrupt, Limits, Whitespace};
+use std::sync::LazyLock;
 
 /// The spaces or tabs that may follow a line break under [`Whitespace::Flexible`].
 const MAX_INDENT: u64 = 64;
-/// The digits before a point. Nineteen hold every `i64`, and twenty every `u64`.
+/// The digits before a point. Twenty hold every `u64`.
 const MAX_WHOLE_DIGITS: u64 = 20;
 /// The digits after a point. An `f64` needs seventeen, and is printed with up to five zeros first.
 const MAX_FRACTION_DIGITS: u64 = 24;
@@ -91,7 +94,7 @@ impl Syntax {
         });
         let tail = g.shared(tails[0]);
         let string = g.seq([quote, tail]);
-        let (integer, number) = numbers(g);
+        let (integer, number) = (integer(g), number(g));
         let value = g.declare("json-value", None);
         let mut syntax = Self {
             pad,
@@ -171,19 +174,27 @@ fn any_char(g: &mut Grammar) -> Expr {
     g.described(char, "json-character")
 }
 
-/// An integer and a number. Digits and exponents are bounded so that each is a finite `f64`.
-fn numbers(g: &mut Grammar) -> (Expr, Expr) {
+/// An integer that fits an `i64` or a `u64`.
+fn integer(g: &mut Grammar) -> Expr {
+    static INTEGERS: LazyLock<Dfa> = LazyLock::new(|| {
+        let (limits, interrupt) = (Limits::default(), Interrupt::default());
+        spell_numbers(Numbers::default(), Budget::new(&limits, &interrupt))
+            .expect("64-bit integers are within the default limits")
+    });
+    let integer = INTEGERS.to_expr(g);
+    g.described(integer, "an integer that fits 64 bits")
+}
+
+/// A number. Its digits and exponent are bounded so that it is a finite `f64`.
+fn number(g: &mut Grammar) -> Expr {
     const DIGIT: &str = "0123456789";
-    let [digit, lead, zero, minus, plus, point, e] =
-        [DIGIT, "123456789", "0", "-", "+", ".", "eE"].map(|chars| class(g, chars));
+    let [digit, lead, minus, plus, point, e] =
+        [DIGIT, "123456789", "-", "+", ".", "eE"].map(|chars| class(g, chars));
     let [more, fraction, short, long] =
         [(1, MAX_WHOLE_DIGITS - 1), (1, MAX_FRACTION_DIGITS), (1, 2), (1, 3)]
             .map(|(a, b)| g.repeat(digit, a, Some(b)));
     let (several, fraction) = (g.seq([lead, more]), g.seq([point, fraction]));
     let (sign, plus, fraction) = (g.optional(minus), g.optional(plus), g.optional(fraction));
-    let nonzero = g.alt([lead, several]);
-    let nonzero = g.seq([sign, nonzero]);
-    let integer = g.alt([zero, nonzero]);
 
     // One digit times 1e307 is finite, and so are twenty times 1e279.
     let large: [&[&[&str]]; 2] = [
@@ -201,6 +212,5 @@ fn numbers(g: &mut Grammar) -> (Expr, Expr) {
     });
     let unsigned = g.alt(forms);
     let number = g.seq([sign, unsigned]);
-    let integer = g.described(integer, &format!("an integer of up to {MAX_WHOLE_DIGITS} digits"));
-    (integer, g.described(number, "a number that is finite as f64"))
+    g.described(number, "a number that is finite as f64")
 }

@@ -61,6 +61,13 @@ fn a_rewrite_is_equal_but_shows_its_key_order() {
 }
 
 #[test]
+fn a_changed_condition_of_a_recursive_schema_has_a_path() {
+    let schema = |rest| format!(r##"{{"properties": {{"next": {{"$ref": "#"}}}}{rest}}}"##);
+    let found = between(&schema(""), &schema(r#", "contains": {"const": 1}"#), &Options::default());
+    assert_eq!(found.paths, ["$: its conditions changed"]);
+}
+
+#[test]
 fn closing_objects_narrows() {
     let schema = r#"{"type": "object", "properties": {"a": {}}}"#;
     let found = between(schema, schema, &Options { closed_objects: true, ..Options::default() });

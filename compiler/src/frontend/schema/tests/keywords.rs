@@ -61,6 +61,18 @@ fn numbers_are_judged_by_value() {
 }
 
 #[test]
+fn integers_are_read_back_as_integers() {
+    let (fit, floats) = (
+        "0 ; -9223372036854775808 ; 18446744073709551615",
+        "-0 ; -9223372036854775809 ; 18446744073709551616",
+    );
+    check(r#"{"type": "integer"}"#, fit, floats);
+    check(r#"{"type": "integer", "not": {"const": 7}}"#, fit, floats);
+    check(r#"{"type": "integer", "minimum": -1, "maximum": 1}"#, "0", "-0");
+    check(r#"{"type": "integer", "minimum": 1e20}"#, "100000000000000000000", "1");
+}
+
+#[test]
 fn lengths_count_decoded_characters() {
     let schema = r#"{"type": "string", "minLength": 2, "maxLength": 3}"#;
     check(schema, r#""\n\"" ; "🦊🦊🦊" ; "\ud83e\udd8aab""#, r#""\ud83e\udd8a" ; "abcd""#);
