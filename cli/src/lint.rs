@@ -40,13 +40,17 @@ pub fn run(mut args: Args, out: &Output) -> Result<Status> {
         match word.split(',').map(str::parse).collect::<std::result::Result<Vec<Provider>, _>>() {
             Ok(named) => providers.extend(named),
             // `--provider` takes several names, so it also catches the sources that follow them.
-            Err(_) if !providers.is_empty() && (word.contains(['.', '/', '-']) || Path::new(word).exists()) => {
+            Err(_)
+                if !providers.is_empty()
+                    && (word.contains(['.', '/', '-']) || Path::new(word).exists()) =>
+            {
                 args.sources.push(word.into());
             }
             Err(error) => return Err(error.into()),
         }
     }
-    let providers: Vec<_> = Provider::ALL.iter().copied().filter(|p| providers.contains(p)).collect();
+    let providers: Vec<_> =
+        Provider::ALL.iter().copied().filter(|p| providers.contains(p)).collect();
     match args.sources.len() {
         0 => return Err(Error::new("usage", "no source to lint was given")),
         2.. if args.fix => return Err(Error::new("usage", "--fix prints one source at a time")),
@@ -68,7 +72,8 @@ fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> 
             out.write(fixed.source().text().as_bytes())?;
             fixed.changes().iter().for_each(|change| out.status("Changed", printable(change)));
         }
-        file = SourceFile { path: format!("{} (fixed)", file.path), source: fixed.source().clone() };
+        file =
+            SourceFile { path: format!("{} (fixed)", file.path), source: fixed.source().clone() };
     }
     let mut fails = false;
     for &provider in providers {
@@ -81,7 +86,10 @@ fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> 
                 out.report(&report);
             } else {
                 let fixable = finding.is_fixable();
-                out.finding(&report, json!({"provider": provider.name(), "class": class.name(), "fixable": fixable}))?;
+                out.finding(
+                    &report,
+                    json!({"provider": provider.name(), "class": class.name(), "fixable": fixable}),
+                )?;
             }
         }
         let fixable = match findings.iter().filter(|finding| finding.is_fixable()).count() {
@@ -89,7 +97,10 @@ fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> 
             fixable => format!(", {fixable} fixable with --fix"),
         };
         let (found, date) = (count(findings.len(), "finding"), provider.rules_date());
-        out.status("Linted", format!("{} for {provider} (rules of {date}): {found}{fixable}", file.path));
+        out.status(
+            "Linted",
+            format!("{} for {provider} (rules of {date}): {found}{fixable}", file.path),
+        );
     }
     Ok(Status::finding_if(fails))
 }

@@ -110,7 +110,7 @@ impl Source {
     /// The contents of a file, as editors save them: UTF-8 or UTF-16, with any line endings.
     ///
     /// The grammar is named after the file. Without a `format`, the extension or else the content
-    /// tells it. The line breaks that end a regular expression's file are not part of it.
+    /// tells it. The line break and blank lines that end a regular expression's file are not part of it.
     ///
     /// ```
     /// use sgc_compiler::{Format, Source};
@@ -128,7 +128,8 @@ impl Source {
         let (name, extension) = detect::split_name(file_name);
         let format = format.map_or_else(|| detect::format(&extension, &text), Ok)?;
         if format == Format::Regex {
-            text.truncate(text.trim_end_matches('\n').len());
+            let end = text.trim_end().len();
+            text.truncate(text[end..].find('\n').map_or(text.len(), |blank| end + blank));
         }
         Ok(Self::new(name, format, text))
     }

@@ -10,6 +10,15 @@ use std::collections::BTreeSet;
 pub(super) fn regex(cx: &mut Context<'_>, pattern: &str) -> Result<Expr, Diagnostic> {
     let (budget, everything) = (cx.budget(), 0..pattern.len());
     let regex = Regex::parse(pattern, Dialect::Common, budget)?;
+    let visible = pattern.trim_end_matches([' ', '\t']);
+    if pattern.is_empty() {
+        let message = "the pattern is empty, so the output has to be";
+        cx.warnings.push(Diagnostic::new("blank-pattern", message).at(0..0));
+    } else if visible.len() < pattern.len() && !visible.ends_with('\\') {
+        let message = "the pattern ends with white space, which is part of it";
+        let warning = Diagnostic::new("blank-pattern", message).at(visible.len()..pattern.len());
+        cx.warnings.push(warning.with_help("remove it, or write `[ ]` if it is meant"));
+    }
     match regex.to_expr(&mut cx.grammar, budget).map_err(|error| error.at(everything.clone()))? {
         Expr::NEVER => {
             Err(Diagnostic::new("unsatisfiable", "no text matches this pattern").at(everything))
@@ -79,6 +88,8 @@ mod tests {
         );
         check(Regex, r"\p{Lu}\p{L}{0,3}", &["Émil", "Ж"], &["émil", "Émile"]);
         check(Regex, "", &[""], &["a"]);
+        warns(Regex, "", &[("blank-pattern", "")]);
+        warns(Regex, "a  ", &[("blank-pattern", "  ")]);
         fails(Regex, r"(a+)\1", "unsupported-regex", r"\1", "backreference");
         fails(Regex, "a^b", "unsatisfiable", "a^b", "no text");
     }

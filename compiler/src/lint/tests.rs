@@ -116,7 +116,8 @@ fn limits_hold_up_to_their_last_value() {
     let values = |count, width| {
         strict(json!({"a": {"enum": Vec::from_iter((0..count).map(|i| format!("{i:width$}")))}}))
     };
-    let cases: [(Provider, usize, &dyn Fn(usize) -> Value); 8] = [
+    type OfSize<'a> = &'a dyn Fn(usize) -> Value;
+    let cases: [(Provider, usize, OfSize); 8] = [
         (OpenAi, 10, &|n| (0..n).fold(string.clone(), |inner, _| strict(json!({"a": inner})))),
         (OpenAi, 5_000, &|n| strict(numbered(n, &string))),
         (OpenAi, 1_000, &|n| values(n, 1)),

@@ -4,27 +4,10 @@
 //! a question about any length, however large, is answered from one period.
 
 use super::explore::Interner;
-use super::minimize::Draft;
 use super::{Budget, Dfa, Result};
 use crate::grammar::{Bounds, RangeSet};
 
 impl Dfa {
-    /// Every text whose length is within the bounds. It has a state for each count.
-    pub fn of_length(min: u64, max: Option<u64>, budget: Budget) -> Result<Self> {
-        let last = max.unwrap_or(min);
-        budget.check(usize::try_from(last).unwrap_or(usize::MAX), 0)?;
-        let accepting = (0..=last).map(|length| length >= min).collect();
-        let mut draft = Draft { accepting, ..Draft::default() };
-        let (any, last) = (draft.labels.id(&RangeSet::any_char()), last as u32);
-        draft.edges.extend((0..last).map(|length| (length, any, length + 1)));
-        draft.edges.extend(max.is_none().then_some((last, any, last)));
-        Ok(draft.finish())
-    }
-
-    pub fn is_finite(&self) -> bool {
-        self.longest().is_some()
-    }
-
     /// The lengths of the shortest and the longest text, or `None` if there is no text.
     pub fn lengths(&self) -> Option<Bounds> {
         Some(Bounds { min: self.shortest()?.chars().count() as u64, max: self.longest() })

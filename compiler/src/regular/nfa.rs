@@ -93,32 +93,9 @@ impl<'a> Nfa<'a> {
         self.tail = self.tail.or((next == Self::ACCEPT).then_some(again));
         Ok(fork)
     }
-
-    /// Reads a text of `dfa`, and goes on at `next`.
-    fn embed(&mut self, dfa: &Dfa, next: u32) -> Result<u32> {
-        let forks = (0..dfa.states()).map(|_| self.fork()).collect::<Result<Vec<_>>>()?;
-        for (state, &fork) in (0..).zip(&forks) {
-            for (set, to) in dfa.edges(state) {
-                let read = self.read(set, forks[*to as usize])?;
-                self.branch(fork, read);
-            }
-            if dfa.is_accepting(state) {
-                self.branch(fork, next);
-            }
-        }
-        Ok(forks[0])
-    }
 }
 
 impl Dfa {
-    /// A text of this language followed by one of `other`.
-    pub fn then(&self, other: &Self, budget: Budget) -> Result<Self> {
-        let mut nfa = Nfa::new(budget);
-        let second = nfa.embed(other, Nfa::ACCEPT)?;
-        let start = nfa.embed(self, second)?;
-        nfa.determinize(start, Choice::Any)
-    }
-
     /// The language of `expr`, which may hold no recursion, whole token or counter.
     pub fn from_expr(grammar: &Grammar, expr: Expr, budget: Budget) -> Result<Self> {
         refuse_recursion(grammar, expr)?;

@@ -99,6 +99,11 @@ mod tests {
     }
 
     #[test]
+    fn blank_lines_are_no_part_of_a_pattern() {
+        assert_eq!(Source::from_bytes("a.regex", b"a \r\n \t\n\n", None).unwrap().text(), "a ");
+    }
+
+    #[test]
     fn formats_are_read_by_name() {
         Format::ALL.iter().for_each(|&format| assert_eq!(format.to_string().parse(), Ok(format)));
         assert!("yaml".parse::<Format>().unwrap_err().help().unwrap().contains("json-schema"));

@@ -79,6 +79,7 @@ fn vllm_takes_every_kind_of_constraint() {
     for (settings, accepted, refused) in [
         (r#""regex": "[0-9]+""#, "12", "a"),
         (r#""grammar": "root ::= \"a\"+""#, "aa", "b"),
+        (r#""grammar": "start: \"a\"+""#, "aa", "b"),
         (r#""json_object": true"#, "{}", "[]"),
         (r#""json": "{\"type\": \"null\"}""#, "null", "1"),
         (

@@ -87,7 +87,8 @@ impl<'a> Tags<'_, 'a> {
             branches.push((trigger, [content, Expr::NEVER]));
         }
         let triggers = branches.iter().map(|branch| branch.0).collect();
-        self.free(Dispatch { format, triggers, branches, resumes }, place)
+        // As in XGrammar, only its own exclusions stop this text, not the enclosing tag's end.
+        self.free(Dispatch { format, triggers, branches, resumes }, Place { closing: &[], ..place })
     }
 
     /// The vocabulary, if there is one and `format` is over whole tokens.

@@ -193,6 +193,11 @@ fn formats_combine() {
         &["[a)]", "[a"],
     );
     format(json!({"type": "dispatch", "rules": [["!", a]]}), &["x!a!ay"], &["x!"]);
+    format(
+        json!({"begin": "[", "content": {"type": "dispatch", "rules": []}, "end": "]"}),
+        &["[]]"],
+        &["["],
+    );
     for (first, stop, separated, triggered) in [
         (false, false, "0 1 2", "0 1 2 3 4"),
         (true, false, "1 2", "1 2 4"),

@@ -50,11 +50,6 @@ impl Regex {
         parse::parse(pattern, dialect, budget).map(Self)
     }
 
-    /// Whether a match depends on the text around it.
-    pub fn has_assertions(&self) -> bool {
-        self.0.to_expr(&mut Grammar::default(), false, false).is_none()
-    }
-
     /// The texts that match as a whole.
     pub fn whole(&self, budget: Budget) -> Result<Dfa> {
         self.anchored(Choice::Any, budget)

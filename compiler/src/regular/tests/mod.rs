@@ -23,6 +23,10 @@ fn whole(pattern: &str) -> Dfa {
     regex(pattern).whole(budget()).unwrap()
 }
 
+fn of_length(min: u64, max: Option<u64>) -> Dfa {
+    whole(&format!("[^]{{{min},{}}}", max.map(|max| max.to_string()).unwrap_or_default()))
+}
+
 /// Every text over `alphabet` of at most `length` characters, the shortest first.
 fn all_texts(alphabet: &str, length: usize) -> Vec<String> {
     let longer = |texts: &Vec<String>| {
@@ -77,7 +81,6 @@ fn set_operations_agree_with_membership_and_are_canonical() {
         assert_eq!(only, a.and(&b.not(), budget).unwrap(), "{p} {q}");
         assert_eq!(only.or(&both, budget).unwrap(), a, "{p} {q}");
         assert_eq!(a.or(&b, budget).unwrap(), whole(&format!("{q}|{p}")), "{p} {q}");
-        assert_eq!(a.then(&b, budget).unwrap(), whole(&format!("{p}{q}")), "{p} {q}");
         let mut grammar = Grammar::default();
         for expr in [a.to_expr(&mut grammar), regex(&p).to_expr(&mut grammar, budget).unwrap()] {
             assert_eq!(Dfa::from_expr(&grammar, expr, budget).unwrap(), a, "{p}");
@@ -92,7 +95,7 @@ fn lengths_agree_with_intersection() {
         let pattern = random_pattern(&mut rng, 3, false).replace(['.', '-'], "aba");
         let (dfa, min) = (whole(&pattern), rng.u64(..25));
         let max = rng.bool().then(|| min + rng.u64(..3));
-        let within = dfa.and(&Dfa::of_length(min, max, budget).unwrap(), budget).unwrap();
+        let within = dfa.and(&of_length(min, max), budget).unwrap();
         assert_eq!(dfa.has_length(min, max, budget), Ok(!within.is_empty()), "{pattern} {min}");
         let example = dfa.shortest_within(min, max, budget).unwrap();
         assert!(example.iter().chain(&within.shortest()).all(|text| within.matches(text)));
@@ -102,7 +105,7 @@ fn lengths_agree_with_intersection() {
     let threes = whole("(abc)*");
     assert_eq!(threes.has_length(3 << 60, Some(3 << 60), budget), Ok(true));
     assert_eq!(threes.has_length(1 << 60, Some(1 << 60), budget), Ok(false));
-    assert!(!threes.is_finite());
+    assert_eq!(threes.lengths().unwrap().max, None);
     assert_eq!(whole("a|b{2,7}").lengths().unwrap().max, Some(7));
 }
 

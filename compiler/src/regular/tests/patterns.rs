@@ -1,4 +1,4 @@
-use super::{all_texts, budget, random_pattern, regex, whole};
+use super::{all_texts, budget, of_length, random_pattern, regex, whole};
 use crate::grammar::{Bounds, Grammar};
 use crate::regular::{Budget, Dfa, Dialect, Regex, escape};
 use crate::{Interrupt, Limits};
@@ -123,7 +123,7 @@ fn counts_that_only_limit_the_length_need_no_states() {
     ] {
         let (dfa, length) = regex(pattern).search_counted(budget()).unwrap();
         assert_eq!(length, Bounds { min, max }, "{pattern}");
-        let within = Dfa::of_length(min, max, budget()).unwrap();
+        let within = of_length(min, max);
         assert_eq!(dfa.and(&within, budget()), regex(pattern).search(budget()), "{pattern}");
     }
     assert_eq!(regex("^.{0,1000000}$").search_counted(budget()).unwrap().0.states(), 1);
