@@ -1,7 +1,7 @@
 //! MaskBench: real schemas with valid and invalid instances, and outputs sampled from each.
 //!
-//! A schema passes when it compiles, every valid instance is accepted and no invalid one is, in
-//! any order of its keys.
+//! A schema passes when it compiles, every valid instance is accepted and no invalid one is, as
+//! written or in the other orders of its keys that a short search tries.
 
 use super::judge::{Case, Judgement, Verdict};
 use super::{Findings, Run, Tally, excerpt, refusal_cause};

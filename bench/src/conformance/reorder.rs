@@ -8,8 +8,9 @@ use crate::json;
 use sgc_runtime::Matcher;
 
 /// Whether `matcher` accepts the whole of `value`, with `", "` and `": "` and keys in some order.
-pub fn accepts_reordered(matcher: &Matcher, value: &str) -> bool {
-    Search { tries: 20_000 }.value(matcher, value.trim()).is_some_and(|end| end.is_accepting())
+/// The search writes at most `tries` members.
+pub fn accepts_reordered(matcher: &Matcher, value: &str, tries: u32) -> bool {
+    Search { tries }.value(matcher, value.trim()).is_some_and(|end| end.is_accepting())
 }
 
 struct Search {
@@ -78,8 +79,9 @@ mod tests {
         let matcher = compiled.grammar().matcher();
         assert!(accepts_reordered(
             &matcher,
-            r#"{"x": [1], "c": {"b": 1, "a": 2}, "b": 1, "a": 2}"#
+            r#"{"x": [1], "c": {"b": 1, "a": 2}, "b": 1, "a": 2}"#,
+            100
         ));
-        assert!(!accepts_reordered(&matcher, r#"{"c": {"a": 2}, "b": 1}"#));
+        assert!(!accepts_reordered(&matcher, r#"{"c": {"a": 2}, "b": 1}"#, 100));
     }
 }
