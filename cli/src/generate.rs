@@ -21,7 +21,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").required(true).args(["prompt", "prompts"]))]
 pub struct Args {
-    /// A Hugging Face id (with optional @revision), a folder or a GGUF file
+    /// A Hugging Face id (with optional @revision), a folder, or a GGUF or safetensors file
     #[arg(short, long)]
     model: String,
     /// What to ask the model (`-` is standard input)
@@ -77,9 +77,13 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     if let Some(name) = &args.gguf {
         files = Repository::open(&files.require(name)?.to_string_lossy())?;
     }
-    let tokenizer = match &args.tokenizer {
-        Some(spec) => Tokenizer::from_repository(&input::repository(spec, out)?)?,
-        None => Tokenizer::from_repository(&files)?,
+    // Unlike a GGUF file, a safetensors file holds no tokenizer.
+    let safetensors =
+        files.file().filter(|file| file.extension().is_some_and(|e| e == "safetensors"));
+    let tokenizer = match (&args.tokenizer, safetensors) {
+        (Some(spec), _) => Tokenizer::from_repository(&input::repository(spec, out)?)?,
+        (None, Some(file)) => Tokenizer::from_path(file.with_file_name("."))?,
+        (None, None) => Tokenizer::from_repository(&files)?,
     };
     let grammar = args.grammar.load(Some(tokenizer.vocabulary()), out)?;
     let prompter = Prompter::new(&args, settings, &grammar, &tokenizer)?;

@@ -91,7 +91,12 @@ impl Chat {
         environment.add_function("raise_exception", |message: String| {
             Err::<(), _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
         });
-        let template = environment.template_from_str(template)?;
+        // A `generation` block only marks the text to train on.
+        let source = ["{% ", "{%- "].iter().fold(template.to_owned(), |source, open| {
+            let source = source.replace(&format!("{open}generation "), &format!("{open}if true "));
+            source.replace(&format!("{open}endgeneration "), &format!("{open}endif "))
+        });
+        let template = environment.template_from_str(&source)?;
         let render = |turns: &[(String, String)]| {
             let messages = turns.iter().map(|(role, content)| context! { role, content });
             template.render(context! {
@@ -137,7 +142,7 @@ mod tests {
         let template = "{{ bos_token }}
   {% for m in messages %}
     {% if m.content.startswith('#') %}{% continue %}{% endif %}
-[{{ m['role'] }}] {{ m.content.strip() }}
+[{{ m['role'] }}] {% generation %}{{ m.content.strip() }}{%- endgeneration %}{{ '' }}
   {% endfor %}
 {% if add_generation_prompt and tools is none %}[assistant]{% endif %}
 {% if enable_thinking is defined and enable_thinking is false %} quick{% endif %}";

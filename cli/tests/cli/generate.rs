@@ -139,3 +139,16 @@ fn mistakes_are_named() {
     s.sgc("generate review.json -m bpe -p Hi --device tpu").exits(2).says("expected auto, cpu");
     s.sgc("generate review.json -m spm -p Hi").exits(2).says("cannot load the model spm");
 }
+
+#[test]
+fn weights_can_be_named_by_their_file() {
+    let s = sandbox();
+    let expected = generate(&s, "word.gbnf -p Hi").exits(0).stdout;
+    std::fs::rename(s.path("bpe/model.safetensors"), s.path("bpe/tuned.safetensors")).unwrap();
+    let named = s.sgc("generate word.gbnf -p Hi --device cpu -m bpe/tuned.safetensors");
+    assert_eq!(named.exits(0).stdout, expected);
+    // This one has no tokenizer in it, and too few tokens for the prompt.
+    s.copy("fixtures/models", "models");
+    let run = s.sgc("generate word.gbnf -p Hi -m models --gguf qwen2.gguf -t bpe");
+    run.exits(2).says("the model has 64 tokens");
+}

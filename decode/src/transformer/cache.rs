@@ -28,13 +28,13 @@ impl KvCache {
     pub(super) fn append(&mut self, layer: usize, new: [Tensor; 2]) -> Result<[Tensor; 2]> {
         let (heads, count, head_dim) = new[0].dims3()?;
         let (len, end) = (self.len, self.len + count);
-        let buffers = match self.layers[layer].take() {
-            Some(own) if Arc::strong_count(&own) == 1 && own[0].dim(1)? >= end => own,
+        let buffers = match &self.layers[layer] {
+            Some(own) if Arc::strong_count(own) == 1 && own[0].dim(1)? >= end => own.clone(),
             old => {
                 let shape = (heads, end.next_multiple_of(GROWTH), head_dim);
                 let copy = |index: usize| -> Result<Tensor> {
                     let buffer = Tensor::zeros(shape, new[index].dtype(), new[index].device())?;
-                    if let Some(old) = &old {
+                    if let Some(old) = old {
                         buffer.slice_set(&old[index].narrow(1, 0, len)?.contiguous()?, 1, 0)?;
                     }
                     Ok(buffer)

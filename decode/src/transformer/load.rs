@@ -31,8 +31,8 @@ pub fn open_device(name: &str) -> Result<Device> {
 }
 
 impl Transformer {
-    /// Loads a GGUF file, or a folder or hub model that has `config.json` and safetensors or a
-    /// single GGUF file.
+    /// Loads a GGUF file, a safetensors file that has `config.json` beside it, or a folder or hub
+    /// model that holds either.
     ///
     /// Without a `dtype`, safetensors run as BF16 on a GPU, and everything else as F32. Quantized
     /// matrices stay quantized whatever the `dtype`.
@@ -77,7 +77,12 @@ fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Tra
 }
 
 fn safetensors(files: &Repository) -> Result<Option<Vec<PathBuf>>> {
-    if let Some(file) = files.get("model.safetensors")? {
+    // A named file is the weights, unless it is one shard of several.
+    let is_whole = |name: &str| name.ends_with(".safetensors") && !name.contains("-of-0");
+    let named = files.file().and_then(|file| file.file_name()?.to_str());
+    if let Some(file) =
+        files.get(named.filter(|name| is_whole(name)).unwrap_or("model.safetensors"))?
+    {
         return Ok(Some(vec![file]));
     }
     let Some(index) = files.get("model.safetensors.index.json")? else { return Ok(None) };
