@@ -10,6 +10,7 @@ use crate::vocabulary::Tokens;
 use crate::vocabulary::sets::TokenSets;
 use crate::{Error, Fingerprint, Grammar, Vocabulary};
 use std::fmt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -44,9 +45,8 @@ impl Artifact {
     /// Reads a file. What happens to the file afterwards does not matter.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let bytes =
-            std::fs::read(path).map_err(|source| Error::Io { path: path.into(), source })?;
-        Self::load(Slice::from_vec(bytes))
+        let bytes = File::open(path).and_then(Slice::read);
+        Self::load(bytes.map_err(|source| Error::Io { path: path.into(), source })?)
     }
 
     /// Maps a file into memory, so that only the grammars in use are read.
@@ -59,7 +59,7 @@ impl Artifact {
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         // SAFETY: the caller keeps the file unchanged.
-        let map = std::fs::File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+        let map = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
         Self::load(Slice::from_map(map.map_err(|source| Error::Io { path: path.into(), source })?))
     }
 

@@ -159,6 +159,12 @@ fn unaligned_and_overwritten_files_still_work() {
     std::fs::write(&path, "gone").unwrap();
     artifact.verify().unwrap();
     assert!(matches!(Artifact::open(&path), Err(Error::NotAnArtifact)));
+    let mut large = writer(false);
+    large.add(&compile("large", &format!("{LIST}\n# {}", "x".repeat(1 << 20)))).unwrap();
+    large.save(&path).unwrap();
+    let artifact = Artifact::open(&path).unwrap();
+    std::fs::write(&path, "gone").unwrap();
+    assert!(artifact.verify().is_ok() && artifact.size() > 1 << 20);
     assert!(writer(false).save(folder.path().join("no/such.sgc")).is_err());
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }

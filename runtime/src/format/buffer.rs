@@ -1,5 +1,8 @@
 //! Typed views into an artifact's bytes that keep those bytes alive.
 
+use memmap2::MmapMut;
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
@@ -49,6 +52,26 @@ impl Slice<u8> {
     /// Borrows `bytes` if they are aligned, and otherwise copies them.
     pub fn from_static(bytes: &'static [u8]) -> Self {
         if is_aligned(bytes) { Self { items: bytes, owner: None } } else { Self::copy_of(bytes) }
+    }
+
+    /// Reads a whole file. Most of that time is page faults, so a large one asks for huge pages.
+    pub fn read(mut file: File) -> io::Result<Self> {
+        const HUGE_PAGE: usize = 2 << 20;
+        let length = usize::try_from(file.metadata()?.len()).unwrap_or(0);
+        if length >= HUGE_PAGE / 2
+            && let Some(rounded) = length.checked_next_multiple_of(HUGE_PAGE)
+            && let Ok(mut map) = MmapMut::map_anon(rounded)
+        {
+            // Only advice: the read works without it.
+            #[cfg(target_os = "linux")]
+            let _ = map.advise(memmap2::Advice::HugePage);
+            file.read_exact(&mut map[..length])?;
+            let owner = Arc::new(map);
+            return Ok(Self { items: &owner[..length], owner: Some(owner) });
+        }
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(Self::from_vec(bytes))
     }
 
     #[cfg(feature = "mmap")]
