@@ -30,3 +30,8 @@ pub use limits::{Interrupt, Limits};
 pub use options::{Options, Whitespace};
 pub use report::Report;
 pub use source::{Format, Source};
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/limits.md"))]
+struct Manual;
