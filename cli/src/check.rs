@@ -41,7 +41,9 @@ pub fn run(mut args: Args, out: &Output) -> Result<Status> {
     let mut status = Status::Success;
     for path in &args.files {
         let checked = input::read(path).and_then(|bytes| {
-            let part = if is_json { trimmed(&bytes) } else { 0..bytes.len() };
+            // A request may ask for text that is not JSON, and that ends in a line break.
+            let trims = is_json && checker.rejection(&bytes).is_some();
+            let part = if trims { trimmed(&bytes) } else { 0..bytes.len() };
             checker.check(&input::shown(path), &bytes, part)
         });
         status = status.max(checked.unwrap_or_else(|error| out.fail(error)));

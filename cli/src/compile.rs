@@ -8,6 +8,7 @@ use crate::output::{Output, OutputFormat, count, size};
 use serde_json::json;
 use sgc_compiler::Compiler;
 use sgc_runtime::Grammar;
+use sgc_tokenizer::Tokenizer;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -50,7 +51,9 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     }
     input::check_names(&files)?;
 
-    let vocabulary = input::vocabulary(&args.tokenizer, out)?;
+    let repository = input::repository(&args.tokenizer, out)?;
+    crate::files::protect(&args.output, Tokenizer::files(&repository)?)?;
+    let vocabulary = Tokenizer::from_repository(&repository)?.vocabulary().clone();
     let mut batch = Batch::new(args.compile.cache(), &args.jobs)?;
     let jobs: Vec<_> = files.iter().map(|file| (file, args.compile.options())).collect();
     let grammars = batch.compile(&Compiler::new(&vocabulary), &jobs, out);
@@ -90,11 +93,5 @@ fn check_usage(args: &Args) -> Result<()> {
             "an artifact is binary, and standard output is a terminal",
         ));
     }
-    let Ok(output) = args.output.canonicalize() else { return Ok(()) };
-    let is_output = |path: &Path| path.canonicalize().is_ok_and(|path| path == output);
-    if args.sources.iter().map(PathBuf::as_path).chain([args.tokenizer.as_ref()]).any(is_output) {
-        let message = format!("the artifact would overwrite the input {}", args.output.display());
-        return Err(Error::new("usage", message));
-    }
-    Ok(())
+    crate::files::protect(&args.output, &args.sources)
 }

@@ -18,3 +18,14 @@ pub fn artifact(vocabulary: &Vocabulary, grammars: &[Grammar], thin: bool) -> Re
     grammars.iter().try_for_each(|grammar| writer.add(grammar))?;
     Ok(writer.to_bytes())
 }
+
+/// Refuses to write `output` if it is one of `inputs`.
+pub fn protect(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let Ok(real) = output.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.as_ref().canonicalize().is_ok_and(|path| path == real))
+    {
+        let message = format!("the output would overwrite the input {}", output.display());
+        return Err(Error::new("usage", message));
+    }
+    Ok(())
+}

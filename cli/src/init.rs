@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const DEFAULT_TOKENIZER: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
-const EXTENSIONS: [&str; 7] = ["json", "yaml", "yml", "gbnf", "ebnf", "lark", "regex"];
+const EXTENSIONS: [&str; 10] =
+    ["json", "jsonc", "yaml", "yml", "gbnf", "ebnf", "bnf", "lark", "regex", "choice"];
 const SKIPPED_FOLDERS: [&str; 5] = ["node_modules", "target", "vendor", "venv", "site-packages"];
 const EXAMPLE_PATH: &str = "grammars/review.schema.json";
 const EXAMPLE: &str = r#"{
@@ -102,12 +103,18 @@ fn discover(root: &Path) -> (Vec<String>, usize) {
     {
         let path = globset::escape(&relative(entry.path(), root));
         let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if EXTENSIONS.contains(&extension) {
-            let is_data = matches!(extension, "json" | "yaml" | "yml");
+        let lower = extension.to_ascii_lowercase();
+        if EXTENSIONS.contains(&&*lower) {
+            let is_data = matches!(&*lower, "json" | "jsonc" | "yaml" | "yml");
             let is_source =
                 !is_data || path.contains(".schema.") || looks_like_a_schema(entry.path());
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            by_folder.entry(folder.into()).or_default().push(is_source.then_some(path));
+            let paths = by_folder.entry(folder.into()).or_default();
+            if lower != extension {
+                // A wildcard would miss it, so this folder's files are listed by name.
+                paths.push(None);
+            }
+            paths.push(is_source.then_some(path));
         }
     }
     let found = by_folder.values().flatten().flatten().count();

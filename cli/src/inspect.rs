@@ -86,6 +86,7 @@ fn show(
         if destination == Path::new("-") {
             return out.write(svg.as_bytes());
         }
+        crate::files::protect(destination, [&args.input.grammar])?;
         crate::files::replace(destination, svg.as_bytes())?;
         out.status("Wrote", destination.display());
         return Ok(());

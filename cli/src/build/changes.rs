@@ -138,6 +138,14 @@ fn report<T: Sync>(
     }
     let removed = old.keys().filter(|name| !plan.lock.grammars.contains_key(*name));
     removed.for_each(|name| report.removed(name));
+    // Sources are compared under their own options, which leave out those of a tokenizer.
+    for (name, new) in &plan.lock.tokenizers {
+        let Some(was) = old_lock.and_then(|lock| lock.tokenizers.get(name)) else { continue };
+        let shaping = ["closed-objects", "lenient", "reasoning-end"];
+        if shaping.iter().any(|&key| was.options.get(key) != new.options.get(key)) {
+            report.unknown(name, lock::FILE, "the tokenizer's options change every grammar");
+        }
+    }
     let notes = old_lock.into_iter().flat_map(|old| plan.lock.tokenizer_changes(old));
     notes.for_each(|note| report.note(note));
     report

@@ -104,14 +104,28 @@ impl Tree {
             }
             return Ok(files);
         };
+        // The folder may be a link, which `ls-tree` would not follow.
+        let find = ["cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks"];
+        let found = self.git(&find, &format!("{commit}:./{folder}\n")).unwrap_or_default();
+        let found = String::from_utf8_lossy(&found);
+        let tree = found.trim().strip_prefix("tree ").filter(|_| !folder.is_empty());
         let scope = if folder.is_empty() { "." } else { folder };
-        let names = self.git(&["ls-tree", "-r", "-z", "--name-only", commit, "--", scope], "");
-        let names = names.map_err(Error::io("list", self.shown(folder).as_ref()))?;
-        let is_listed = |path: &&str| {
-            let below = path.strip_prefix(folder).unwrap_or(path);
-            !path.is_empty() && !below.split('/').any(|part| part.starts_with('.'))
+        let (what, prefix) = match tree {
+            Some(tree) => (vec!["--full-tree", tree], format!("{folder}/")),
+            None => (vec![commit, "--", scope], String::new()),
         };
-        Ok(String::from_utf8_lossy(&names).split('\0').filter(is_listed).map(Into::into).collect())
+        let names = self.git(&[&["ls-tree", "-r", "-z", "--name-only"], &what[..]].concat(), "");
+        let names = names.map_err(Error::io("list", self.shown(folder).as_ref()))?;
+        let is_listed = |path: &String| {
+            let below = path.strip_prefix(folder).unwrap_or(path);
+            !below.split('/').any(|part| part.starts_with('.'))
+        };
+        let names = String::from_utf8_lossy(&names);
+        Ok(names
+            .split_terminator('\0')
+            .map(|path| format!("{prefix}{path}"))
+            .filter(is_listed)
+            .collect())
     }
 
     fn git(&self, arguments: &[&str], input: &str) -> io::Result<Vec<u8>> {

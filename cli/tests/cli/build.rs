@@ -225,6 +225,36 @@ fn against_reads_the_sources_at_a_commit() {
     s.sgc("build --against nowhere").exits(2).says("cannot find the commit `nowhere`");
 }
 
+#[cfg(unix)]
+#[test]
+fn against_sees_through_links_and_into_a_tokenizers_options() {
+    let s = Sandbox::new();
+    s.write("real/a.gbnf", "root ::= [a]");
+    s.write(
+        "sgc.toml",
+        "sources = 'g/*.gbnf'\n[tokenizers]\nt = { source = 'bpe', closed-objects = true }",
+    );
+    s.shell("ln -s real g").exits(0);
+    s.sgc("build").exits(0);
+    s.shell("git init -q && git add -A && git commit -qm start").exits(0);
+    s.write("real/a.gbnf", "root ::= [ab]");
+    s.sgc("build --against HEAD --fail-on wider").exits(1).says("a: wider");
+    s.shell("git checkout -q .").exits(0);
+    s.edit("sgc.toml", ", closed-objects = true", "");
+    s.sgc("build --against HEAD --fail-on wider").exits(1).says("t: unknown");
+}
+
+#[test]
+fn init_finds_every_extension_in_either_case() {
+    let s = Sandbox::new();
+    s.write("g/A.GBNF", "root ::= [a]");
+    s.write("g/b.bnf", "root ::= [b]");
+    s.write("h/c.choice", r#"["c"]"#);
+    s.sgc("init -t bpe").exits(0).says("Found 3 sources");
+    s.sgc("build").exits(0);
+    assert_eq!(s.files("snapshots").len(), 3);
+}
+
 /// A project of many small schemas, and the artifact that it must give.
 fn larger_project() -> (Sandbox, Vec<u8>) {
     let s = project();

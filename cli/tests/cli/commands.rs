@@ -212,3 +212,36 @@ fn every_shell_has_completions() {
         s.sgc(&format!("completions {shell}")).exits(0).says("closed-objects");
     }
 }
+
+#[test]
+fn no_output_replaces_an_input() {
+    let s = Sandbox::new();
+    s.write("s.json", "{}");
+    s.sgc("inspect s.json --graph s.json").exits(2).says("would overwrite the input");
+    s.sgc("compile s.json -t bpe -o bpe/tokenizer.json").exits(2).says("would overwrite the input");
+    assert_eq!(s.read("s.json"), "{}");
+}
+
+#[test]
+fn a_document_with_no_keyword_gets_a_warning() {
+    let s = Sandbox::new();
+    s.write("part.json", r#"{"strict": true, "schema": {"type": "object"}}"#);
+    s.sgc("check part.json --text 3").exits(0).says("this schema allows any JSON");
+}
+
+#[test]
+fn a_file_keeps_the_line_break_that_its_grammar_asks_for() {
+    let s = Sandbox::new();
+    s.write("request.json", r#"{"structured_outputs": {"regex": "[a-z]+\\n"}}"#);
+    s.write("answer.txt", "abc\n");
+    s.sgc("check request.json answer.txt").exits(0);
+}
+
+#[test]
+fn adding_reasoning_to_a_schema_is_a_change() {
+    let s = Sandbox::new();
+    s.write("s.json", r#"{"enum": ["a"]}"#);
+    s.sgc("compile s.json -t bpe -o a.sgc").exits(0);
+    s.sgc("compile s.json -t bpe -o b.sgc --reasoning-end END").exits(0);
+    s.sgc("diff a.sgc b.sgc --fail-on wider").exits(1).says("incomparable");
+}

@@ -189,13 +189,16 @@ pub fn compare_until(old: &Side, new: &Side, interrupt: &Interrupt) -> Result<Di
     Ok(Diff { verdict, only_old, only_new, paths, changes })
 }
 
-/// `None` unless each side is one schema.
+/// `None` unless each side is one schema, with the same text before its value.
 fn by_values(
     old: &Side,
     new: &Side,
     interrupt: &Interrupt,
 ) -> Result<Option<schema::Comparison>, Diagnostic> {
     let (Some(a), Some(b)) = (old.schema(), new.schema()) else { return Ok(None) };
+    if old.options.reasoning_end != new.options.reasoning_end {
+        return Ok(None);
+    }
     let side = |source, options| schema::Side { source, options };
     schema::compare(side(&a, &old.options), side(&b, &new.options), interrupt).map(Some)
 }

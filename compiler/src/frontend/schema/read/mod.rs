@@ -203,6 +203,15 @@ impl<'d> Schema<'d> {
             };
             self.warn(schema.place.at(member), "ignored-keyword", message, help);
         }
+        // Most likely some other file, or a piece of a request in a shape that we do not know.
+        if active.is_empty()
+            && value.parent().is_none()
+            && let Some((name, member)) = value.members().find(|m| keyword(m.0).is_none())
+        {
+            let message = format!("`{name}` is not a keyword, so this schema allows any JSON");
+            let help = "give the schema itself, or the whole request".to_owned();
+            self.warn(schema.place.at(member), "ignored-keyword", message, help);
+        }
         active
     }
 
