@@ -13,6 +13,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import unicodedata
 from pathlib import Path
 
 import lark
@@ -88,6 +89,11 @@ def run(sgc: str, field: str, *arguments: str) -> list:
     return [json.loads(line)[field] for line in done.stdout.splitlines()]
 
 
+def is_comparable(text: str) -> bool:
+    """An argument cannot hold NUL, and sgc's Unicode tables may be newer than this Python's."""
+    return all(char != "\0" and unicodedata.category(char) != "Cn" for char in text)
+
+
 def compare(sgc: str, path: Path, texts: list[str], samples: int, seed: int) -> tuple[int, ...]:
     """Prints each disagreement. Returns the number of texts, of accepted ones, and of faults."""
     rng, grammar = random.Random(seed), path.read_text(encoding="utf-8")
@@ -95,7 +101,7 @@ def compare(sgc: str, path: Path, texts: list[str], samples: int, seed: int) -> 
     texts = texts + (run(sgc, "text", *sample) if samples else [])
     picked = rng.choices(texts[::-1][: samples * 2], k=samples * 6)
     texts += [mutate(text, other, rng) for text, other in zip(picked, picked[::-1], strict=True)]
-    texts = sorted({text for text in texts if "\0" not in text})
+    texts = sorted({text for text in texts if is_comparable(text)})
     ours = run(sgc, "accepted", "check", str(path), *(f"--text={text}" for text in texts))
     parser = lark.Lark(grammar, ambiguity="forest")
     theirs = [lark_accepts(parser, text) for text in texts]

@@ -13,7 +13,12 @@ impl Algebra<'_> {
             for case in self.cases(branch, kind)?.iter() {
                 let layout = self.layout(case)?;
                 let mut parts = vec![layout.start.formula];
-                parts.extend(case.literals.iter().filter(|&&literal| self.is_whole(literal)));
+                // What the slots could not decide has to stay, so that it is still refused.
+                let in_doubt = |literal| {
+                    !layout.undecided.is_empty()
+                        && matches!(*self.node(literal), Node::Members { .. })
+                };
+                parts.extend(case.literals.iter().filter(|&&l| self.is_whole(l) || in_doubt(l)));
                 let mut others = Vec::new();
                 for (index, slot) in layout.slots.iter().chain(&layout.tail).enumerate() {
                     let allowed = slot.declared || kind == Type::Array;

@@ -111,6 +111,11 @@ impl Algebra<'_> {
                 Node::Misses { from, of, most: 0 } if fact.is_positive() => {
                     (&mut slots[from..], of)
                 }
+                Node::Misses { most, .. }
+                    if fact.is_positive() && case.size.max.is_some_and(|max| max <= most) =>
+                {
+                    continue;
+                }
                 _ => {
                     open.push(fact);
                     continue;

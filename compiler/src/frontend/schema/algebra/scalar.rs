@@ -224,7 +224,13 @@ impl Algebra<'_> {
         }
         values.sort_unstable();
         values.dedup();
-        Ok((values.len() <= limit).then_some(values))
+        if values.len() > limit {
+            return Ok(None);
+        }
+        // An automaton lists the numbers of bounded length, and there may be longer ones.
+        let listed = self.among(values.iter().cloned());
+        let rest = self.and(&[term, !listed]);
+        Ok(self.all_cases(rest, Type::Number)?.is_empty().then_some(values))
     }
 }
 

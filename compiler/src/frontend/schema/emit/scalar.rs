@@ -53,6 +53,14 @@ impl Emitter<'_, '_, '_> {
         };
         let mut kept = Vec::new();
         for &literal in &case.literals {
+            if self.would_drop_a_listed_value(case, literal)? {
+                self.refuse(
+                    (formula, case.kind),
+                    literal,
+                    "it cannot be decided for a listed value",
+                )?;
+                continue;
+            }
             match (&*self.algebra.node(literal), &too_large) {
                 (Node::Opaque(_), _) => self.refuse((formula, case.kind), literal, "")?,
                 (Node::Matches(..) | Node::Format(_) | Node::MultipleOf(_), Some(error)) => {
@@ -62,6 +70,20 @@ impl Emitter<'_, '_, '_> {
             }
         }
         Ok(kept)
+    }
+
+    /// Whether `literal` is a format that can neither confirm nor rule out a value of an `enum`.
+    fn would_drop_a_listed_value(&mut self, case: &Case, literal: Term) -> Result<bool> {
+        if !literal.is_positive() || !matches!(*self.algebra.node(literal), Node::Format(_)) {
+            return Ok(false);
+        }
+        let lists = case.literals.iter().filter_map(|&other| self.algebra.listed(other));
+        for value in lists.min_by_key(|list| list.len()).unwrap_or_default().to_owned() {
+            if self.algebra.evaluate_scalar(literal, &value)? == literal {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn literals(&mut self, values: &[Kind], may_have_point: bool, pieces: &mut Vec<Piece>) {

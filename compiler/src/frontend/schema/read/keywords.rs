@@ -261,6 +261,13 @@ impl<'d> Schema<'d> {
                 return Ok(a.and(&items));
             }
             "items" => Some(all.tuple_length("prefixItems").unwrap_or(0)),
+            "additionalItems"
+                if all.get("prefixItems").is_some() && all.tuple_length("items").is_none() =>
+            {
+                let message = "`additionalItems` is ignored beside `prefixItems`".to_owned();
+                self.warn(keyword.place, "ignored-keyword", message, "write `items`".to_owned());
+                None
+            }
             "additionalItems" => all.tuple_length("items"),
             _ => None,
         };

@@ -177,7 +177,7 @@ impl<'d> Schema<'d> {
     fn active(&mut self, schema: Subschema<'d>) -> Vec<(&'d str, Subschema<'d>)> {
         let (value, draft) = (schema.place.value, self.resources.of(schema.place).draft);
         let only_ref = draft <= Draft::Seven && value.get("$ref").is_some();
-        let mut active = Vec::new();
+        let (mut active, warned) = (Vec::new(), self.warned.len());
         for (name, member) in value.members() {
             let (message, help) = match keyword(name) {
                 Some(keyword) if !keyword.constrains => continue,
@@ -206,6 +206,7 @@ impl<'d> Schema<'d> {
         // Most likely some other file, or a piece of a request in a shape that we do not know.
         if active.is_empty()
             && value.parent().is_none()
+            && self.warned.len() == warned
             && let Some((name, member)) = value.members().find(|m| keyword(m.0).is_none())
         {
             let message = format!("`{name}` is not a keyword, so this schema allows any JSON");

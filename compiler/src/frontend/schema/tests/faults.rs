@@ -164,3 +164,45 @@ fn shapes_agree_with_the_meta_schemas() {
     }
     assert_eq!(wrong, [""; 0]);
 }
+
+#[test]
+fn closing_an_object_keeps_its_refusals() {
+    let closed = Options { closed_objects: true, ..Options::default() };
+    for keys in [
+        r#""propertyNames": {"pattern": "^(?!(.)\\1)"}"#,
+        r#""patternProperties": {"^(.)\\1": false}"#,
+    ] {
+        let schema = format!(r#"{{"type": "object", "properties": {{"aa": {{}}}}, {keys}}}"#);
+        assert_eq!(
+            compile_source(&source(&schema), &closed).unwrap_err().code(),
+            "unsupported-regex"
+        );
+    }
+}
+
+#[test]
+fn unique_numbers_are_not_listed_by_their_short_spellings() {
+    let items = r#"{"type": "integer", "multipleOf": 2, "minimum": 999999999999990}"#;
+    let schema = format!(r#"{{"type": "array", "uniqueItems": true, "items": {items}}}"#);
+    assert_eq!(compile(&schema).unwrap_err().code(), "unenforceable");
+}
+
+#[test]
+fn a_format_never_drops_a_listed_value_in_silence() {
+    let schema = r#"{"format": "hostname", "enum": ["xn--bcher-kva.example", "a.b"]}"#;
+    assert_eq!(compile(schema).unwrap_err().pointer(), Some("/format"));
+    check(r#"{"format": "hostname", "enum": ["a b", "a.b"]}"#, r#""a.b""#, r#""a b""#);
+}
+
+#[test]
+fn a_bound_on_matches_that_the_length_implies_costs_nothing() {
+    let schema =
+        r#"{"type": "array", "maxItems": 3, "contains": {"const": 1}, "maxContains": 100000}"#;
+    check(schema, "[1,1,1] ; [2,1]", "[2] ; [1,1,1,1]");
+}
+
+#[test]
+fn additional_items_beside_prefix_items_gets_a_warning() {
+    let compiled = compile(r#"{"prefixItems": [{}], "additionalItems": false}"#).unwrap();
+    assert_eq!(compiled.warnings()[0].pointer(), Some("/additionalItems"));
+}
