@@ -9,6 +9,7 @@ use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClient, HFClientSync, HFError, HFRepositorySync, RepoTypeModel};
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) struct Model {
     id: String,
@@ -42,7 +43,8 @@ impl Model {
         }
         let listed = snapshot.files.iter().any(|file| file == name);
         let Some(remote) = snapshot.remote.as_ref().filter(|_| listed) else { return Ok(None) };
-        let progress = reporter.map(|report| Relay { file: name.to_owned(), report });
+        let progress =
+            reporter.map(|report| Relay { file: name.to_owned(), report, ended: false.into() });
         let download = remote.download_file().filename(name).revision(&self.revision);
         match download.maybe_progress(progress).send() {
             Ok(path) => Ok(Some(path)),
@@ -121,6 +123,8 @@ fn is_offline() -> bool {
 struct Relay {
     file: String,
     report: Reporter,
+    /// The client tells of a download's last byte more than once.
+    ended: AtomicBool,
 }
 
 impl ProgressHandler for Relay {
@@ -137,6 +141,8 @@ impl ProgressHandler for Relay {
             },
             DownloadEvent::Complete => return,
         };
-        (self.report)(Progress { file: &self.file, done, total });
+        if !self.ended.fetch_or(done >= total, Ordering::Relaxed) {
+            (self.report)(Progress { file: &self.file, done, total });
+        }
     }
 }

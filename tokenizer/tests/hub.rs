@@ -68,7 +68,8 @@ fn a_model_is_downloaded_once_and_outlives_the_hub() {
     let size = TOKENIZER.len() as u64;
     let first: Vec<_> = reports.lock().unwrap().drain(..).collect();
     assert_eq!(first[0], ("tokenizer.json".to_owned(), 0, size));
-    assert!(first.contains(&("tokenizer.json".to_owned(), size, size)));
+    let end = ("tokenizer.json".to_owned(), size, size);
+    assert_eq!(first.iter().filter(|report| **report == end).count(), 1);
 
     REQUESTS.store(0, SeqCst);
     load();
