@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// The most that [`Matcher::forced_bytes`] gives at once.
 const MAX_FORCED: usize = 4096;
+/// The frames that it may step in all. On an ambiguous grammar each byte steps more than the last.
+const MAX_FORCED_FRAMES: usize = 8 * MAX_FORCED;
 /// The accept calls that a new matcher has space for.
 const INITIAL_STEPS: usize = 64;
 
@@ -264,12 +266,13 @@ impl Matcher {
         self.next_symbols().into_iter().flatten().map_while(|s| s.try_into().ok()).collect()
     }
 
-    /// The text that every way of going on begins with, up to 4,096 bytes. It may end inside a
-    /// character. The matcher does not move.
+    /// The text that every way of going on begins with, up to 4,096 bytes, or fewer where the grammar
+    /// is very ambiguous. It may end inside a character. The matcher does not move.
     pub fn forced_bytes(&mut self) -> Vec<u8> {
         let (before, budget) = (self.earlier.len(), self.budget.take());
-        let mut forced = Vec::new();
+        let (mut forced, mut frames) = (Vec::new(), 0);
         while forced.len() < MAX_FORCED
+            && frames < MAX_FORCED_FRAMES
             && !self.is_accepting()
             && let [only] = &self.next_symbols()[..]
             && only.len() == 1
@@ -277,6 +280,7 @@ impl Matcher {
             && self.accept_bytes(&[*only.start() as u8]).is_ok()
         {
             forced.push(*only.start() as u8);
+            frames += self.machine.active_count();
         }
         self.go_back_to(before);
         self.budget = budget;

@@ -8,6 +8,7 @@ mod closure;
 mod costs;
 mod determinise;
 mod emit;
+mod factor;
 mod left_recursion;
 mod minimise;
 mod network;
@@ -31,6 +32,7 @@ pub(crate) fn lower(
     let plan = plan::Plan::new(grammar);
     let classes = symbols::TokenClasses::new(grammar, lexicon)?;
     let mut nfa = nfa::build(grammar, &plan, lexicon, &classes, meter)?;
+    factor::shorten_chains(&mut nfa, meter)?;
     let openings = left_recursion::remove(&mut nfa, meter)?;
     let network = determinise::determinise(&nfa, &openings, meter)?;
     let costs = costs::solve(&network, &lexicon.trie, meter)?;

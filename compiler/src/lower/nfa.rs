@@ -57,7 +57,12 @@ impl Nfa {
         self.edges.push((step, to, next));
     }
 
-    fn state(&mut self) -> u32 {
+    /// Takes away the edges of `state`.
+    pub fn clear(&mut self, state: u32) {
+        self.lists[state as usize] = END_OF_LIST;
+    }
+
+    pub fn state(&mut self) -> u32 {
         self.lists.push(END_OF_LIST);
         self.lists.len() as u32 - 1
     }

@@ -1,5 +1,5 @@
 use crate::{END, STOP, allowed, compile, token};
-use sgc_compiler::{Compiler, Format, Interrupt, Options, Source};
+use sgc_compiler::{Compiler, Format, Interrupt, Options, Source, Whitespace};
 use sgc_runtime::{Error, Grammar, Matcher, Token, Vocabulary};
 
 fn matcher(gbnf: &str) -> Matcher {
@@ -79,6 +79,14 @@ fn forced_bytes_stop_at_the_first_choice() {
     matcher.accept_bytes(b"\xA9").unwrap();
     assert_eq!(matcher.forced_bytes(), b"!");
     assert_eq!(self::matcher(r#"root ::= "x"{1000000}"#).forced_bytes().len(), 4096);
+}
+
+#[test]
+fn forced_bytes_stop_early_where_readings_multiply() {
+    assert_eq!(matcher(r#"root ::= "a"{5000}"#).forced_bytes(), [b'a'; 4096]);
+    let forced = matcher("root ::= e \"a\"{5000}\ne ::= e e | \"a\"").forced_bytes();
+    assert!((100..1000).contains(&forced.len()), "{} bytes", forced.len());
+    assert!(forced.iter().all(|&byte| byte == b'a'));
 }
 
 #[test]
@@ -167,6 +175,20 @@ fn copies_and_subsets_stay_in_proportion() {
         compile("g", &format!("root ::= {uses}\n{}", rules.collect::<String>())).stats().states
     };
     assert!(states(8) < 5 * states(2));
+}
+
+#[test]
+fn many_optional_keys_take_linear_work() {
+    let keys = (0..3_000).map(|n| format!(r#""k{n}": {{"type": "null"}}"#)).collect::<Vec<_>>();
+    let schema = format!(r#"{{"type": "object", "properties": {{{}}}}}"#, keys.join(", "));
+    // The states fit this limit, and the steps that come with it are too few for quadratic work.
+    let mut options = Options::default();
+    (options.whitespace, options.limits.states) = (Whitespace::Compact, 50_000);
+    let source = Source::new("g", Format::JsonSchema, schema);
+    let compiled = Compiler::without_tokenizer().compile(&source, &options).unwrap();
+    let accepts = |text: &str| compiled.grammar().matcher().accept_bytes(text.as_bytes()).is_ok();
+    assert!(accepts(r#"{"k7":null,"k70":null,"k2999":null,"k3000":1}"#));
+    assert!(!accepts(r#"{"k70":null,"k7":null}"#) && !accepts(r#"{"k2999":1}"#));
 }
 
 #[test]
