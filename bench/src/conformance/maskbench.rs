@@ -63,7 +63,8 @@ pub fn run(run: &Run, selection: &Selection, samples: usize) -> Result<Tally> {
         println!("slow compile: {time:>10.1?}  {id}");
     }
     let reordered = passed + findings.count("key order only");
-    let share = |count: usize| format!("{count} ({:.2}%)", 100.0 * count as f64 / total as f64);
+    let share =
+        |count: usize| format!("{count} ({:.2}%)", 100.0 * count as f64 / total.max(1) as f64);
     println!("MaskBench: {total} schemas with instances, {sampled} samples validated");
     println!("  pass: {}; setting key order aside: {}", share(passed), share(reordered));
     let mut tally = findings.tally(&["crashed or ran out", "wrong accept", "invalid sample"]);

@@ -53,6 +53,9 @@ pub struct Engines {
     /// The CPU seconds that an engine may spend on one source and its texts
     #[arg(long, default_value_t = 20)]
     seconds: u64,
+    /// The memory that an engine may use, in GiB
+    #[arg(long, default_value_t = 4)]
+    gibibytes: u64,
 }
 
 /// What an engine did with a source.
@@ -99,7 +102,8 @@ impl Engines {
                 command = Command::new(std::env::current_exe()?);
                 command.arg("speed-worker");
             }
-            Ok(Worker::new(command, Allowance { seconds: self.seconds, gibibytes: 4 }, tokens))
+            let allowance = Allowance { seconds: self.seconds, gibibytes: self.gibibytes };
+            Ok(Worker::new(command, allowance, tokens))
         };
         self.names.iter().map(worker).collect()
     }

@@ -4,11 +4,9 @@
 use super::{Sgc, Sorted, figure};
 use anyhow::{Result, anyhow, ensure};
 use sgc_bench_harness::clock::{Laps, thread_time};
-use sgc_bench_harness::{Engine, Language};
+use sgc_bench_harness::{Counting, Engine, Language};
 use sgc_runtime::{Grammar, Matcher};
 use sgc_tokenizer::Tokenizer;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::path::Path;
 use std::time::Instant;
 
@@ -18,36 +16,6 @@ const SCHEMA: &str = r##"{"type": "object", "additionalProperties": false,
                    "children": {"type": "array", "items": {"$ref": "#"}}}}"##;
 const OPEN: &str =
     r#"{"id": 1207, "title": "Quarterly report for the northern region", "children": ["#;
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged, and counting allocates nothing.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the ones that `System` needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as above.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as above.
-        unsafe { System.realloc(block, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -71,9 +39,10 @@ pub fn run(tokenizer: &Path) -> Result<()> {
         drive(&mut matcher, &mut mask, &[open.repeat(depth), leaf.repeat(leaves)].concat(), || ())?;
         let mut times = vec![u32::MAX; timed.len()];
         let (mut slots, mut laps) = (times.iter_mut(), Laps::start());
-        let before = ALLOCATIONS.get();
-        drive(&mut matcher, &mut mask, &timed, || _ = slots.next().map(|it| *it = laps.lap()))?;
-        let allocations = ALLOCATIONS.get() - before;
+        let lap = || _ = slots.next().map(|it| *it = laps.lap());
+        let (driven, allocations) =
+            ALLOCATOR.during(|| drive(&mut matcher, &mut mask, &timed, lap));
+        driven?;
         let steps = Sorted::of_steps(&times);
         let [mean, p99] = [steps.mean(), steps.quantile(0.99)].map(|it| figure(it.unwrap_or(0.0)));
         println!("| {title} | {mean} | {p99} | {allocations} |");

@@ -23,6 +23,9 @@ pub struct Args {
     /// Time a new process for this many schemas; the peers need a byte-level tokenizer.json
     #[arg(long, default_value_t = 25)]
     processes: usize,
+    /// How sgc's new process gets its artifact; `nothing` times the start of a process alone
+    #[arg(long, default_value = "open", value_parser = ["open", "map", "nothing"])]
+    load: String,
     /// Write each schema's measurements here as they come, for `report`
     #[arg(long)]
     log: Option<PathBuf>,
@@ -62,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
         for (&name, worker) in engines.names.iter().zip(&mut workers) {
             let outcome = ask(worker, &job)?;
             let saved = job.save_to.as_ref().filter(|_| outcome.passed().is_some());
-            let time = saved.map(|saved| new_process(engines, name, saved, &vocabulary));
+            let time = saved.map(|saved| new_process(args, name, saved, &vocabulary));
             row.new_process.push(time.transpose()?);
             row.outcomes.push(outcome);
         }
@@ -85,7 +88,7 @@ fn mean_lap(mut step: impl FnMut()) -> f64 {
 
 /// The CPU time from the start of a process to its first mask of the schema that is in `saved`.
 fn new_process(
-    engines: &Engines,
+    Args { engines, load, .. }: &Args,
     name: Name,
     saved: &Path,
     vocabulary: &Vocabulary,
@@ -94,6 +97,7 @@ fn new_process(
     if name == Name::Sgc {
         Sgc::make_full(saved, vocabulary)?;
         command = Command::new(std::env::current_exe()?.with_file_name("sgc-first-mask"));
+        command.arg(load);
     } else if engines.tokenizer.is_dir() {
         command.arg(engines.tokenizer.join("tokenizer.json"));
     } else {

@@ -1,6 +1,5 @@
 //! The runtime's public behaviour, on grammars compiled here.
 
-mod allocation;
 mod artifact;
 mod matcher;
 
