@@ -13,7 +13,9 @@ fn main() -> io::Result<()> {
         digest(folder, &mut hasher)?;
     }
     println!("cargo::rustc-env=SGC_CODE_DIGEST={:016x}", hasher.finish());
-    Ok(())
+    // The manual has an example that embeds this file, and the doctests compile it.
+    let out = std::env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
+    fs::write(Path::new(&out).join("app.sgc"), [])
 }
 
 fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {

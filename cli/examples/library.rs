@@ -2,8 +2,7 @@
 //! along each of its examples every mask must equal the naive recogniser's.
 //!
 //!     tokenizer/fetch-vocabularies.py target/vocabularies
-//!     cargo run -p sgc --no-default-features --features reference --example library -- \
-//!         target/vocabularies/*
+//!     cargo run -p sgc --no-default-features --example library -- target/vocabularies/*
 
 use sgc_compiler::reference::{Reference, library};
 use sgc_compiler::{Compiler, Options};

@@ -73,7 +73,7 @@ impl Batch {
     fn warn(&mut self, warning: &Report, out: &Output) {
         if self.seen.insert(warning.to_string()) {
             out.report(warning);
-            self.warnings.extend(warning.path().map(|_| warning.to_string()));
+            self.warnings.extend(warning.file().map(|_| warning.to_string()));
         }
     }
 }

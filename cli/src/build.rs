@@ -4,9 +4,11 @@
 //! lock. Every file is replaced whole, so a build that is killed leaves each old or new, and the
 //! next build mends the difference.
 
+mod baseline;
 mod changes;
 mod lock;
 pub mod manifest;
+mod pattern;
 mod project;
 mod snapshots;
 mod stamp;
@@ -21,9 +23,9 @@ use lock::{Lock, PinnedGrammar, PinnedTokenizer};
 use project::{Project, Unit};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sgc_compiler::{Cache, Compiler, Report};
+use sgc_compiler::{Compiler, Report};
 use sgc_runtime::{Grammar, Info};
-use stamp::{Digests, Setting, Stamp, Turn, digest};
+use stamp::{Digests, Inputs, Stamp, Turn, digest};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -54,7 +56,7 @@ pub struct Args {
 #[derive(Clone, Serialize, Deserialize)]
 struct Built {
     tokenizer: String,
-    grammars: usize,
+    grammars: Vec<String>,
     cached: usize,
     /// The artifact's size, if it was written.
     bytes: Option<usize>,
@@ -72,27 +74,27 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
         return Err(Error::new("manifest", "there are no sources to build"));
     }
     let base = args.against.as_ref().map(|reference| project.tree.at(reference)).transpose()?;
-    let setting = Setting::of(&project, out)?;
+    let inputs = Inputs::of(&project, out)?;
     let turn = (!args.check).then(|| Turn::take(&project, out)).transpose()?;
 
     let may_skip = base.is_none() && !args.no_cache && out.format != OutputFormat::Github;
-    let status = match may_skip.then(|| Stamp::fresh(&project, &setting)).flatten() {
+    let status = match may_skip.then(|| Stamp::fresh(&project, &inputs)).flatten() {
         Some(stamp) => {
             stamp.warnings.iter().for_each(|warning| out.remark(warning));
             for built in stamp.built {
-                Built { cached: built.grammars, seconds: 0.0, ..built }
+                Built { cached: built.grammars.len(), seconds: 0.0, ..built }
                     .print("Fresh", &project, out)?;
             }
             Status::Success
         }
         None => {
-            let cache = (!args.no_cache).then(|| project.manifest.cache.open());
-            let cache = if args.check { cache.map(Cache::read_only) } else { cache };
+            let cache =
+                (!args.no_cache).then(|| project.manifest.cache.open().read_only(args.check));
             let batch = Batch::new(cache, &args.jobs)?;
             let mut build = Build { project: &project, batch, built: Vec::new(), out };
             let Some(plan) = build.compile(turn.is_some())? else { return Ok(Status::Error) };
             let mut status = match turn {
-                Some(turn) => build.commit(&plan, turn, setting)?,
+                Some(turn) => build.commit(&plan, turn, inputs)?,
                 None => changes::check(&project, &plan, &build.batch, base.is_none(), out)?,
             };
             if let Some(base) = base {
@@ -111,6 +113,17 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     Ok(status)
 }
 
+/// Refuses a stored file in a format that is later than the `latest` that this release knows.
+fn check_version(path: &str, version: u64, latest: u64) -> Result<()> {
+    let help = match version {
+        0 => "versions start at 1",
+        _ if version <= latest => return Ok(()),
+        _ => "upgrade sgc",
+    };
+    let message = format!("this file is of version {version}, and this sgc reads up to {latest}");
+    Err(Error::new("unsupported-version", message).in_file(path).with_help(help))
+}
+
 struct Build<'a> {
     project: &'a Project,
     batch: Batch,
@@ -120,8 +133,8 @@ struct Build<'a> {
 
 /// What the snapshots and the lock should hold, and what they do.
 struct Plan {
-    /// For the first tokenizer, with which snapshots are made.
-    compiler: Compiler,
+    /// By the name of their tokenizer.
+    compilers: BTreeMap<String, Compiler>,
     units: Vec<Unit>,
     lock: Lock,
     old_lock: Option<Lock>,
@@ -130,7 +143,7 @@ struct Plan {
 
 impl Plan {
     fn is_lock_stale(&self) -> bool {
-        !self.old_lock.as_ref().is_some_and(|old| old.same_as(&self.lock))
+        self.old_lock.as_ref() != Some(&self.lock)
     }
 }
 
@@ -145,7 +158,7 @@ impl Build<'_> {
             error.with_help("rename one, or give it a `name` in `[[overrides]]`")
         })?;
 
-        let (mut lock, mut first) = (Lock::default(), None);
+        let (mut lock, mut compilers, mut first) = (Lock::default(), BTreeMap::new(), None);
         for (name, target) in &manifest.tokenizers {
             let (start, hits) = (Instant::now(), self.batch.hits());
             let vocabulary = input::vocabulary(&project.tokenizer(&target.source), out)?;
@@ -167,14 +180,16 @@ impl Build<'_> {
                 files::replace(&project.artifact(name), &artifact)?;
                 bytes = Some(artifact.len());
             }
+            compilers.insert(name.clone(), compiler.clone());
+            // Snapshots are made for the first tokenizer.
             if first.is_none() {
                 let infos = grammars.iter().map(|grammar| Ok(grammar.info()?));
                 first = Some((compiler, infos.collect::<Result<Vec<Info>>>()?));
             }
             let (cached, seconds) =
                 ((self.batch.hits() - hits) as usize, start.elapsed().as_secs_f64());
-            let built =
-                Built { tokenizer: name.clone(), grammars: units.len(), cached, bytes, seconds };
+            let grammars = units.iter().map(|unit| unit.name().to_owned()).collect();
+            let built = Built { tokenizer: name.clone(), grammars, cached, bytes, seconds };
             built.print("Compiled", project, out)?;
             self.built.push(built);
         }
@@ -193,11 +208,11 @@ impl Build<'_> {
             dumps.insert(name.into(), dump);
         }
         let stale = snapshots::stale(tree, &manifest.snapshot_dir, dumps)?;
-        Ok(Some(Plan { compiler, units, lock, old_lock, stale }))
+        Ok(Some(Plan { compilers, units, lock, old_lock, stale }))
     }
 
     /// Writes the snapshots and the lock.
-    fn commit(&self, plan: &Plan, turn: Turn, setting: Setting) -> Result<Status> {
+    fn commit(&self, plan: &Plan, turn: Turn, inputs: Inputs) -> Result<Status> {
         let (tree, out) = (&self.project.tree, self.out);
         let mut written = Digests::new();
         for stale in &plan.stale {
@@ -221,7 +236,7 @@ impl Build<'_> {
         }
         updated.iter().for_each(|what| out.status("Updated", what));
         let (built, warnings) = (self.built.clone(), self.batch.warnings.clone());
-        turn.finish(&Stamp::new(self.project, setting, written, built, warnings));
+        turn.finish(&Stamp::new(self.project, inputs, written, built, warnings));
         Ok(Status::Success)
     }
 }
@@ -231,13 +246,14 @@ impl Built {
         let Self { tokenizer, grammars, cached, bytes, seconds } = self;
         let path = bytes.map(|_| project.artifact(tokenizer).display().to_string());
         let file = path.as_ref().zip(*bytes).map(|(path, n)| format!(": {path} ({})", size(n)));
-        let (what, hits) = (count(*grammars, "grammar"), count(*cached, "cache hit"));
+        let (what, hits) = (count(grammars.len(), "grammar"), count(*cached, "cache hit"));
         let file = file.unwrap_or_default();
         out.status(verb, format!("{what} for {tokenizer} ({hits}) in {seconds:.2}s{file}"));
         if out.format != OutputFormat::Json {
             return Ok(());
         }
         out.line(json!({
+            "kind": "artifact",
             "tokenizer": tokenizer,
             "artifact": path,
             "bytes": bytes,

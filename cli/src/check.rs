@@ -6,7 +6,8 @@ use crate::error::{Error, Result, Status};
 use crate::input::{self, GrammarArgs, TokenizerArg};
 use crate::output::{Output, OutputFormat, printable};
 use serde_json::json;
-use sgc_compiler::{Format, Report};
+use sgc_compiler::Report;
+use sgc_compiler::internal::writes_json;
 use sgc_runtime::{Grammar, Matcher};
 use std::ffi::OsString;
 use std::io::IsTerminal;
@@ -35,15 +36,13 @@ pub fn run(mut args: Args, out: &Output) -> Result<Status> {
         args.files.push("-".into());
     }
     let grammar = args.grammar.load(args.tokenizer.vocabulary(out)?.as_ref(), out)?;
-    let is_json = matches!(grammar.info()?.format.parse(), Ok(Format::JsonSchema | Format::Json));
+    let is_json = writes_json(&grammar.info()?);
     let checker = Checker { grammar, is_json, out };
 
     let mut status = Status::Success;
     for path in &args.files {
         let checked = input::read(path).and_then(|bytes| {
-            // A request may ask for text that is not JSON, and that ends in a line break.
-            let trims = is_json && checker.rejection(&bytes).is_some();
-            let part = if trims { trimmed(&bytes) } else { 0..bytes.len() };
+            let part = if is_json { trimmed(&bytes) } else { 0..bytes.len() };
             checker.check(&input::shown(path), &bytes, part)
         });
         status = status.max(checked.unwrap_or_else(|error| out.fail(error)));

@@ -69,16 +69,18 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     }
     crate::files::replace(&args.output, &artifact)?;
     let (path, bytes, cached) = (args.output.display(), artifact.len(), batch.hits());
+    let seconds = start.elapsed().as_secs_f64();
     if out.format == OutputFormat::Json {
-        let names: Vec<_> = grammars.iter().map(Grammar::name).collect();
-        let path = path.to_string();
-        out.line(json!({"artifact": path, "bytes": bytes, "grammars": names, "cached": cached}))?;
+        out.line(json!({
+            "artifact": path.to_string(),
+            "bytes": bytes,
+            "grammars": grammars.iter().map(Grammar::name).collect::<Vec<_>>(),
+            "cached": cached,
+            "seconds": seconds,
+        }))?;
     }
-    let (grammars, time) = (count(grammars.len(), "grammar"), start.elapsed().as_secs_f32());
-    out.status(
-        "Compiled",
-        format!("{grammars} ({}) in {time:.2}s", count(cached as usize, "cache hit")),
-    );
+    let (what, hits) = (count(grammars.len(), "grammar"), count(cached as usize, "cache hit"));
+    out.status("Compiled", format!("{what} ({hits}) in {seconds:.2}s"));
     out.status("Wrote", format!("{path} ({})", size(bytes)));
     Ok(Status::Success)
 }

@@ -78,13 +78,16 @@ impl Grammars {
 
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let (mut old, mut new) = (Grammars::open(&args.old, &args)?, Grammars::open(&args.new, &args)?);
+    if !old.is_source && !new.is_source {
+        args.compile.warn_if_given(out);
+    }
     old.narrow_to(&new)?;
     new.narrow_to(&old)?;
     // Two lone grammars are meant to be compared, whatever their files were called.
     if let ([before], [after]) = (&mut old.sides[..], &new.sides[..]) {
         before.0.clone_from(&after.0);
     }
-    let (mut report, file) = (Report::new(), shown(&args.new));
+    let (mut report, file) = (Report::default(), shown(&args.new));
     for (name, side) in &new.sides {
         match old.get(name) {
             Some(before) => report.compared(name, &file, compare(before, side)?),

@@ -42,7 +42,7 @@ impl Error {
 
     /// Names the file, unless a nearer one is named.
     pub fn or_in_file(self, path: impl Into<String>) -> Self {
-        if self.0.path().is_some() { self } else { self.in_file(path) }
+        if self.0.file().is_some() { self } else { self.in_file(path) }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

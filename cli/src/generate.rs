@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 16, conflicts_with = "prompt")]
     batch_size: usize,
     /// The system prompt
-    #[arg(long, value_name = "TEXT", alias = "system-prompt", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     system: Option<String>,
     /// Do not show the model the schema or grammar
     #[arg(long)]
@@ -51,7 +51,7 @@ pub struct Args {
     /// auto, cpu, cuda[:N] or metal[:N]
     #[arg(long, default_value = "auto")]
     device: String,
-    /// [default: bf16 for safetensors on a GPU, otherwise f32]
+    /// The type of the weights and activations [default: bf16 for safetensors on a GPU, otherwise f32]
     #[arg(long, value_parser = ["f32", "f16", "bf16"])]
     dtype: Option<String>,
     /// Print token counts and times to standard error
@@ -202,9 +202,9 @@ impl From<sgc_decode::Error> for Error {
             Cause::BudgetTooSmall { needed, .. } => {
                 Self::new("budget", error).with_help(format!("pass --max-tokens {needed} or more"))
             }
-            Cause::Setting { .. } | Cause::Device(_) => Self::new("usage", error),
-            Cause::Prompt(_) => Self::new("prompt", error),
-            Cause::Template(_) => {
+            Cause::Setting { .. } | Cause::Device { .. } => Self::new("usage", error),
+            Cause::Prompt { .. } => Self::new("prompt", error),
+            Cause::Template { .. } => {
                 Self::new("model", error).with_help("--no-chat-template does without it")
             }
             _ => Self::new("model", error),

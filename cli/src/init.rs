@@ -1,17 +1,16 @@
 //! `sgc init`: writes an `sgc.toml` that lists the sources found in a folder.
 
+mod discover;
+
 use crate::build::manifest;
 use crate::error::{Error, Result, Status};
 use crate::files;
 use crate::output::{Output, count};
-use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use discover::{all_in, discover};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_TOKENIZER: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
-const EXTENSIONS: [&str; 10] =
-    ["json", "jsonc", "yaml", "yml", "gbnf", "ebnf", "bnf", "lark", "regex", "choice"];
-const SKIPPED_FOLDERS: [&str; 5] = ["node_modules", "target", "vendor", "venv", "site-packages"];
 const EXAMPLE_PATH: &str = "grammars/review.schema.json";
 const EXAMPLE: &str = r#"{
   "description": "What a customer thinks of a product.",
@@ -88,60 +87,6 @@ closed-objects = false
     files::replace(&path, text.as_bytes())?;
     out.status("Created", format!("{}; now run `sgc build`", path.display()));
     Ok(Status::Success)
-}
-
-/// Globs for the sources under `root`, and their number. Only a folder that seems to be meant for
-/// them gets a wildcard.
-fn discover(root: &Path) -> (Vec<String>, usize) {
-    let is_searched = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
-    };
-    let walk = walkdir::WalkDir::new(root).max_depth(5).sort_by_file_name();
-    let mut by_folder = BTreeMap::<String, Vec<_>>::new();
-    for entry in walk.into_iter().filter_entry(is_searched).flatten().filter(|e| e.path().is_file())
-    {
-        let path = globset::escape(&relative(entry.path(), root));
-        let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let lower = extension.to_ascii_lowercase();
-        if EXTENSIONS.contains(&&*lower) {
-            let is_data = matches!(&*lower, "json" | "jsonc" | "yaml" | "yml");
-            let is_source =
-                !is_data || path.contains(".schema.") || looks_like_a_schema(entry.path());
-            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            let paths = by_folder.entry(folder.into()).or_default();
-            if lower != extension {
-                // A wildcard would miss it, so this folder's files are listed by name.
-                paths.push(None);
-            }
-            paths.push(is_source.then_some(path));
-        }
-    }
-    let found = by_folder.values().flatten().flatten().count();
-    let patterns = by_folder.into_iter().flat_map(|(folder, paths)| {
-        match folder.is_empty() || paths.contains(&None) {
-            true => paths.into_iter().flatten().collect(),
-            false => vec![all_in(&folder)],
-        }
-    });
-    (patterns.collect(), found)
-}
-
-fn all_in(folder: &str) -> String {
-    format!("{folder}/*.{{{}}}", EXTENSIONS.join(","))
-}
-
-fn looks_like_a_schema(path: &Path) -> bool {
-    let is_small = path.metadata().is_ok_and(|metadata| metadata.len() < 4 << 20);
-    let text = is_small.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let types = ["object", "array", "string", "integer", "number", "boolean"];
-    // Data that names its schema has a `$schema` too, but not this one.
-    json["$schema"].as_str().is_some_and(|uri| uri.contains("json-schema.org"))
-        || types.iter().any(|&name| json["type"] == name)
-        || ["anyOf", "oneOf", "allOf", "enum", "$ref", "$defs"]
-            .iter()
-            .any(|key| !json[key].is_null())
 }
 
 /// The `/`-separated way to `to` from the folder `from`.

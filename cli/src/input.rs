@@ -104,7 +104,7 @@ impl Input {
             return artifact.map(Self::Artifact).map_err(|e| Error::from(e).in_file(shown(path)));
         }
         let source = SourceFile::decode(&path.to_string_lossy(), &shown(path), &bytes, format)?;
-        let source = source.with_folder(path.parent().unwrap_or(path));
+        let source = source.with_directory(path.parent().unwrap_or(path));
         Ok(Self::Source(SourceFile { path: shown(path), source }))
     }
 }
@@ -129,9 +129,7 @@ impl GrammarArgs {
     pub fn load(&self, vocabulary: Option<&Vocabulary>, out: &Output) -> Result<Grammar> {
         match Input::open(&self.grammar, self.format.format)? {
             Input::Artifact(artifact) => {
-                if self.compile.options() != Options::default() {
-                    out.warn("unused-option", "compile options do not apply to an artifact");
-                }
+                self.compile.warn_if_given(out);
                 self.pick(artifact, vocabulary).map_err(|e| e.in_file(shown(&self.grammar)))
             }
             Input::Source(file) => {

@@ -4,6 +4,7 @@ use crate::error::{Error, Result, Status};
 use crate::input::{self, GrammarArgs, Input, SourceFile, TokenizerArg};
 use crate::output::{Output, OutputFormat, count, printable, size};
 use serde_json::json;
+use sgc_compiler::internal::recorded_options;
 use sgc_compiler::{Compiler, Options, Source};
 use sgc_runtime::{Artifact, Stats, Vocabulary};
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     let vocabulary = args.tokenizer.vocabulary(out)?;
     match input {
         Input::Artifact(artifact) => {
+            args.input.compile.warn_if_given(out);
             inspect(&args, artifact, vocabulary, out).map_err(|error| error.or_in_file(path))?;
         }
         Input::Source(file) if args.dump || args.graph.is_some() => {
@@ -114,12 +116,13 @@ fn summarise(artifact: &Artifact, names: &[&str], out: &Output) -> Result<()> {
     }
     if out.format == OutputFormat::Json {
         let grammars = grammars.iter().map(|(name, info, stats)| {
-            let options = info.options.iter().map(|(name, value)| (name.clone(), json!(value)));
+            let options = recorded_options(info).map(|(name, value)| (name.clone(), json!(value)));
             json!({
                 "name": name,
                 "format": info.format,
                 "options": options.collect::<serde_json::Map<_, _>>(),
                 "unenforced": info.unenforced,
+                "files": info.files.iter().map(|(path, _)| path).collect::<Vec<_>>(),
                 "compiler": info.compiler,
                 "states": stats.map(|s| s.0.states),
                 "edges": stats.map(|s| s.0.edges),
@@ -133,7 +136,7 @@ fn summarise(artifact: &Artifact, names: &[&str], out: &Output) -> Result<()> {
             "bytes": artifact.size(),
             "thin": artifact.is_thin(),
             "fingerprint": artifact.fingerprint().to_string(),
-            "tokens": vocabulary.map(Vocabulary::len),
+            "vocabulary_size": vocabulary.map(Vocabulary::len),
             "end_tokens": vocabulary.map(Vocabulary::end_tokens),
             "grammars": grammars.collect::<Vec<_>>(),
         }));
@@ -148,7 +151,7 @@ fn summarise(artifact: &Artifact, names: &[&str], out: &Output) -> Result<()> {
     for (name, info, stats) in &grammars {
         out.line(format!("\n{}", printable(name)))?;
         field("  format", &format!("{}, compiled by sgc {}", info.format, info.compiler))?;
-        let options = info.options.iter().map(|(name, value)| format!("{name}={value}"));
+        let options = recorded_options(info).map(|(name, value)| format!("{name}={value}"));
         field("  options", &options.collect::<Vec<_>>().join(" "))?;
         if let Some((Stats { states, edges, entries, bytes, has_fallback, .. }, shortest)) = *stats
         {

@@ -67,7 +67,8 @@ fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> 
     if args.fix {
         let fixed = lint::fix(&file.source, providers).map_err(|error| file.report(&error))?;
         if out.format == OutputFormat::Json {
-            out.line(json!({"file": file.path, "fixed": fixed.source().text(), "changes": fixed.changes()}))?;
+            let (text, changes) = (fixed.source().text(), fixed.changes());
+            out.line(json!({"kind": "fix", "file": file.path, "text": text, "changes": changes}))?;
         } else {
             out.write(fixed.source().text().as_bytes())?;
             fixed.changes().iter().for_each(|change| out.status("Changed", printable(change)));
@@ -85,11 +86,13 @@ fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> 
             if args.fix && out.format != OutputFormat::Json {
                 out.report(&report);
             } else {
-                let fixable = finding.is_fixable();
-                out.finding(
-                    &report,
-                    json!({"provider": provider.name(), "class": class.name(), "fixable": fixable}),
-                )?;
+                let fields = json!({
+                    "kind": "finding",
+                    "provider": provider.name(),
+                    "class": class.name(),
+                    "fixable": finding.is_fixable(),
+                });
+                out.finding(&report, fields)?;
             }
         }
         let fixable = match findings.iter().filter(|finding| finding.is_fixable()).count() {

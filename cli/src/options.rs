@@ -1,5 +1,6 @@
 //! The compile options, as flags.
 
+use crate::output::Output;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sgc_compiler::{Cache, Format, Options, Whitespace};
 
@@ -64,6 +65,13 @@ fn whitespace() -> impl TypedValueParser<Value = Whitespace> {
 impl CompileArgs {
     pub fn cache(&self) -> Option<Cache> {
         (!self.no_cache).then(|| crate::cache::Bounds::default().open())
+    }
+
+    /// For a command that turns out to have only artifacts to read.
+    pub fn warn_if_given(&self, out: &Output) {
+        if self.options() != Options::default() {
+            out.warn("unused-option", "compile options do not apply to an artifact");
+        }
     }
 
     pub fn options(&self) -> Options {

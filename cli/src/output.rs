@@ -123,7 +123,7 @@ impl Output {
                 let fields = [
                     ("code", json!(report.code())),
                     ("message", json!(report.message())),
-                    ("file", json!(report.path())),
+                    ("file", json!(report.file())),
                     ("line", json!(report.line())),
                     ("column", json!(report.column())),
                     ("pointer", json!(report.pointer())),
@@ -164,7 +164,7 @@ fn annotation(report: &Report) -> String {
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
     let mut place = String::new();
-    if let Some(path) = report.path() {
+    if let Some(path) = report.file() {
         place += &format!("file={},", property(path));
     }
     if let Some((line, column)) = report.line().zip(report.column()) {

@@ -9,7 +9,7 @@ use serde_json::json;
 use sgc_compiler::{Cache, Compiler, Format, Source, Whitespace};
 use sgc_runtime::Grammar;
 use std::collections::HashSet;
-use writer::Lexicon;
+use writer::Writer;
 
 /// How often a text that was already printed is drawn again.
 const REDRAWS: usize = 3;
@@ -17,8 +17,8 @@ const REDRAWS: usize = 3;
 #[derive(clap::Args)]
 pub struct Args {
     /// How many outputs to print
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 1)]
-    count: usize,
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    n: usize,
     /// Gives the same outputs every time
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -38,18 +38,16 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     start.set_token_budget(Some(budget))?;
     let guide = guide(&grammar, args.grammar.compile.cache().as_ref());
     let source = grammar.info()?.source;
-    let is_tag = |text: &&str| text.starts_with('<') && !text.starts_with("</") && text.len() < 60;
-    let tags: Vec<_> = source.split(['"', '\\']).filter(is_tag).collect();
-    let lexicon = Lexicon::new(grammar.vocabulary(), &tags);
+    let writer = Writer::new(grammar.vocabulary(), &opening_tags(&source));
     let mut rng = args.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
 
     let mut printed = HashSet::new();
-    for index in 0..args.count {
+    for index in 0..args.n {
         let mut attempt = 0;
         let (text, tokens) = loop {
             // Some outputs go unguided, to show what else the grammar allows.
             let guide = guide.as_ref().filter(|_| index % 5 != 4 && attempt < REDRAWS - 1);
-            let drawn = lexicon.write(start.clone(), guide.map(Grammar::matcher), &mut rng)?;
+            let drawn = writer.write(start.clone(), guide.map(Grammar::matcher), &mut rng)?;
             if printed.insert(xxhash_rust::xxh3::xxh3_64(&drawn.0)) || attempt == REDRAWS {
                 break drawn;
             }
@@ -65,6 +63,12 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
         }
     }
     Ok(Status::Success)
+}
+
+/// The quoted texts of a source that look like opening tags, which chance would never spell.
+fn opening_tags(source: &str) -> Vec<&str> {
+    let is_tag = |text: &&str| text.starts_with('<') && !text.starts_with("</") && text.len() < 60;
+    source.split(['"', '\\']).filter(is_tag).collect()
 }
 
 /// A schema with only its declared keys and even spacing. Left alone, a random writer would fill

@@ -71,7 +71,7 @@ impl BuildScript {
             let bytes = std::fs::read(path).map_err(|error| io_error(error).in_file(&*shown))?;
             let source = Source::from_bytes(&shown, &bytes, None)
                 .map_err(|error| Report::from(error).in_file(&*shown))?
-                .with_folder(beside);
+                .with_directory(beside);
             let compiled = cache.compile(&compiler, &source, options);
             let compiled = compiled.map_err(|error| error.report(&source, &shown))?;
             for warning in compiled.warnings() {
@@ -81,7 +81,7 @@ impl BuildScript {
             for (file, _) in compiled.grammar().info()?.files {
                 tell(format!("rerun-if-changed={}", beside.join(file).display()))?;
             }
-            writer.add(compiled.grammar())?;
+            writer.add(compiled.grammar()).map_err(|error| Report::from(error).in_file(&*shown))?;
         }
         let path = folder.join(name);
         writer.save(&path)?;
@@ -103,7 +103,7 @@ mod tests {
         let script = BuildScript::new(Compiler::without_tokenizer().vocabulary()).source(&source);
         let mut told = Vec::new();
         let error = script.write_to(folder.path(), "app.sgc", &mut told).unwrap_err();
-        assert_eq!((error.path(), error.line()), (source.to_str(), Some(1)));
+        assert_eq!((error.file(), error.line()), (source.to_str(), Some(1)));
 
         fs::write(&referenced, r#"{"const": 7}"#).unwrap();
         let path = script.write_to(folder.path(), "app.sgc", &mut told).unwrap();

@@ -71,7 +71,7 @@ impl Compiler {
     ) -> Result<Compiled, Diagnostic> {
         interrupt.check()?;
         let read = frontend::read(source, options, self.tokenizer_vocabulary(), interrupt)?;
-        let info = info(source, options, read.unenforced, read.files);
+        let info = crate::record::info(&read);
         let grammar =
             self.build(source.name(), &read.grammar, &info, &options.limits, interrupt)?;
         let mut warnings = read.warnings;
@@ -103,23 +103,6 @@ impl Compiler {
         sgc_runtime::internal::assemble(name, &self.vocabulary, lowered.automaton, &table, info)
             .map_err(|error| Diagnostic::new("internal", error.to_string()))
     }
-}
-
-/// The record of a compile that an artifact keeps.
-pub(crate) fn info(
-    source: &Source,
-    options: &Options,
-    unenforced: Vec<String>,
-    files: Vec<(String, String)>,
-) -> Info {
-    let mut info = Info::default();
-    info.format = source.format().name().into();
-    info.source = source.text().into();
-    info.options = options.record();
-    info.unenforced = unenforced;
-    info.files = files;
-    info.compiler = env!("CARGO_PKG_VERSION").into();
-    info
 }
 
 impl fmt::Debug for Compiler {

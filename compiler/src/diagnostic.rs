@@ -48,7 +48,8 @@ impl Diagnostic {
         self
     }
 
-    /// The kind of fault, such as `undefined-rule`. Codes keep their meaning between releases.
+    /// The kind of fault, such as `undefined-rule`. A code keeps its meaning between releases.
+    /// New ones may be added, and the words of a message or a fix may change.
     pub fn code(&self) -> &str {
         &self.0.code
     }
@@ -90,3 +91,16 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl From<sgc_runtime::Error> for Diagnostic {
+    fn from(error: sgc_runtime::Error) -> Self {
+        use sgc_runtime::Error;
+        let code = match error {
+            Error::Io { .. } => "io",
+            Error::WrongTokenizer { .. } => "wrong-tokenizer",
+            Error::BudgetTooSmall { .. } => "budget",
+            _ => "artifact",
+        };
+        Self::new(code, error.to_string())
+    }
+}

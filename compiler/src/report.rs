@@ -16,12 +16,11 @@ const LONGEST_TEXT: usize = 1_000;
 /// An error or a warning, ready to print. `{}` gives plain text and `{:#}` adds ANSI colours.
 ///
 /// ```
-/// use sgc_compiler::Report;
+/// use sgc_compiler::{Compiler, Format, Options, Source};
 ///
-/// let report = Report::new("undefined-rule", "`itme` is not defined")
-///     .in_file("list.gbnf")
-///     .at("root ::= itme+", 9..13)
-///     .with_help("did you mean `item`?");
+/// let source = Source::new("list", Format::Gbnf, "root ::= item+");
+/// let error = Compiler::without_tokenizer().compile(&source, &Options::default()).unwrap_err();
+/// let report = error.report(&source, "list.gbnf");
 /// assert_eq!((report.line(), report.column()), (Some(1), Some(10)));
 /// assert!(report.to_string().contains("--> list.gbnf:1:10"));
 /// ```
@@ -33,7 +32,7 @@ struct Parts {
     warning: bool,
     code: String,
     message: String,
-    path: Option<String>,
+    file: Option<String>,
     excerpt: Option<Excerpt>,
     pointer: Option<String>,
     help: Option<String>,
@@ -70,7 +69,7 @@ impl From<Diagnostic> for Report {
     /// A report with no line or column, for when there is no source to show.
     fn from(diagnostic: Diagnostic) -> Self {
         let mut report = Self::new(diagnostic.code(), diagnostic.message());
-        report.0.path = diagnostic.file().map(Into::into);
+        report.0.file = diagnostic.file().map(Into::into);
         report.0.pointer = diagnostic.pointer().map(Into::into);
         report.0.help = diagnostic.help().map(Into::into);
         report
@@ -84,11 +83,6 @@ impl From<sgc_runtime::Error> for Report {
 }
 
 impl Report {
-    /// An error with a stable `code` and its cause in words.
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { code: code.into(), message: message.into(), ..Parts::default() }))
-    }
-
     /// Makes this a warning.
     pub fn into_warning(mut self) -> Self {
         self.0.warning = true;
@@ -97,31 +91,7 @@ impl Report {
 
     /// Names the file that holds the fault.
     pub fn in_file(mut self, path: impl Into<String>) -> Self {
-        self.0.path = Some(path.into());
-        self
-    }
-
-    /// Marks the bytes `span` of `text`, as far as the end of their first line.
-    pub fn at(mut self, text: &str, span: Range<usize>) -> Self {
-        let (before, rest) = text.split_at(text.floor_char_boundary(span.start));
-        let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
-        let before = before.rsplit('\n').next().unwrap_or_default();
-        let rest = rest.lines().next().unwrap_or_default();
-        let (marked, after) = rest.split_at(rest.ceil_char_boundary(span.len()));
-        let column = before.chars().count() + 1;
-        let before = match before.char_indices().nth_back(WINDOW) {
-            Some((start, _)) => format!("…{}", shown(&before[start..], usize::MAX)),
-            None => shown(before, WINDOW),
-        };
-        let after = if marked.chars().nth(WINDOW).is_some() { "" } else { after };
-        let (marked, after) = (shown(marked, WINDOW), shown(after, WINDOW));
-        self.0.excerpt = Some(Excerpt { line, column, before, marked, after });
-        self
-    }
-
-    /// Adds a fix.
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.0.file = Some(path.into());
         self
     }
 
@@ -141,8 +111,8 @@ impl Report {
     }
 
     /// The file that holds the fault.
-    pub fn path(&self) -> Option<&str> {
-        self.0.path.as_deref()
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
     }
 
     /// The line, from 1.
@@ -166,6 +136,41 @@ impl Report {
     }
 }
 
+// For the errors of sgc's own command and bindings. These are not part of the API.
+impl Report {
+    /// An error with a stable `code` and its cause in words.
+    #[doc(hidden)]
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self(Box::new(Parts { code: code.into(), message: message.into(), ..Parts::default() }))
+    }
+
+    /// Marks the bytes `span` of `text`, as far as the end of their first line.
+    #[doc(hidden)]
+    pub fn at(mut self, text: &str, span: Range<usize>) -> Self {
+        let (before, rest) = text.split_at(text.floor_char_boundary(span.start));
+        let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let rest = rest.lines().next().unwrap_or_default();
+        let (marked, after) = rest.split_at(rest.ceil_char_boundary(span.len()));
+        let column = before.chars().count() + 1;
+        let before = match before.char_indices().nth_back(WINDOW) {
+            Some((start, _)) => format!("…{}", shown(&before[start..], usize::MAX)),
+            None => shown(before, WINDOW),
+        };
+        let after = if marked.chars().nth(WINDOW).is_some() { "" } else { after };
+        let (marked, after) = (shown(marked, WINDOW), shown(after, WINDOW));
+        self.0.excerpt = Some(Excerpt { line, column, before, marked, after });
+        self
+    }
+
+    /// Adds a fix.
+    #[doc(hidden)]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+}
+
 /// At most `limit` characters of `text`, on one line and safe for a terminal.
 fn shown(text: &str, limit: usize) -> String {
     let mut out = String::new();
@@ -183,7 +188,7 @@ fn shown(text: &str, limit: usize) -> String {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Parts { warning, code, message, path, excerpt, pointer, help } = &*self.0;
+        let Parts { warning, code, message, file, excerpt, pointer, help } = &*self.0;
         let (level, colour) = if *warning { ("warning", "1;33") } else { ("error", "1;31") };
         let [loud, frame, bold, plain] = [colour, "1;34", "1", "0"]
             .map(|style| if f.alternate() { format!("\x1b[{style}m") } else { String::new() });
@@ -191,8 +196,8 @@ impl fmt::Display for Report {
         let gutter = format!("\n{frame}{}", " ".repeat(number.len().max(1)));
 
         write!(f, "{loud}{level}[{code}]{plain}: {bold}{}{plain}", shown(message, LONGEST_TEXT))?;
-        if path.is_some() || excerpt.is_some() {
-            let path = shown(path.as_deref().unwrap_or("<source>"), LONGEST_TEXT);
+        if file.is_some() || excerpt.is_some() {
+            let path = shown(file.as_deref().unwrap_or("<source>"), LONGEST_TEXT);
             write!(f, "{gutter}-->{plain} {path}")?;
         }
         if let Some(Excerpt { line, column, before, marked, after }) = excerpt {

@@ -3,11 +3,16 @@
 mod detect;
 mod encoding;
 
-use crate::Diagnostic;
+pub use detect::{extensions, is_evident_source};
 pub(crate) use encoding::decode;
-use std::fmt;
+
+use crate::Diagnostic;
+use crate::frontend::schema::normalised;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::{fmt, fs, io};
 
 /// The language that a source is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +84,7 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, Diagnostic> {
         let wanted = name.to_ascii_lowercase().replace('_', "-");
         Self::ALL.iter().copied().find(|format| format.name() == wanted).ok_or_else(|| {
-            Diagnostic::new("unknown-format", format!("`{name}` is not a format"))
+            Diagnostic::new("invalid-option", format!("`{name}` is not a format"))
                 .with_help(format!("use one of {}", format_names()))
         })
     }
@@ -90,7 +95,7 @@ fn format_names() -> String {
 }
 
 /// Reads a referenced file, given its `/`-separated path from the source's folder.
-pub(crate) type Resolver = dyn Fn(&str) -> std::io::Result<Vec<u8>> + Send + Sync;
+pub(crate) type Resolver = dyn Fn(&str) -> io::Result<Vec<u8>> + Send + Sync;
 
 /// The text of a grammar or schema, with its name and language.
 #[derive(Clone)]
@@ -110,7 +115,7 @@ impl Source {
     /// The contents of a file, as editors save them: UTF-8 or UTF-16, with any line endings.
     ///
     /// The grammar is named after the file. Without a `format`, the extension or else the content
-    /// tells it. The line break and blank lines that end a regular expression's file are not part of it.
+    /// tells it. The line break and blank lines that end a regular expression's file are dropped.
     ///
     /// ```
     /// use sgc_compiler::{Format, Source};
@@ -151,10 +156,28 @@ impl Source {
     /// The compiler reads nothing by any other means.
     pub fn with_resolver(
         mut self,
-        read: impl Fn(&str) -> std::io::Result<Vec<u8>> + Send + Sync + 'static,
+        read: impl Fn(&str) -> io::Result<Vec<u8>> + Send + Sync + 'static,
     ) -> Self {
         self.resolver = Some(Arc::new(read));
         self
+    }
+
+    /// Lets `$ref` reach these texts, by their paths from the source's folder.
+    pub fn with_files(self, files: impl IntoIterator<Item = (String, String)>) -> Self {
+        let files: BTreeMap<_, _> = files.into_iter().collect();
+        self.with_resolver(move |path| {
+            files.get(path).map(|text| text.clone().into()).ok_or(io::ErrorKind::NotFound.into())
+        })
+    }
+
+    /// Lets `$ref` reach any file on disk, by its path from `directory`. This is for sources that you
+    /// trust: what they refer to is recorded in the artifact.
+    pub fn with_directory(self, directory: impl Into<PathBuf>) -> Self {
+        let directory = directory.into();
+        self.with_resolver(move |path| match directory.join(path) {
+            path if path.metadata()?.is_file() => fs::read(path),
+            _ => Err(io::Error::other("it is not a file")),
+        })
     }
 
     /// The grammar's name in an artifact.
@@ -170,5 +193,22 @@ impl Source {
     /// The text, which the spans of diagnostics refer to.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// For a JSON Schema written as JSON, the same without its titles, descriptions and formatting.
+    pub(crate) fn normalised(&self) -> Option<String> {
+        (self.format == Format::JsonSchema).then(|| normalised(&self.text))?
+    }
+
+    /// The text of a referenced file, if it can be read.
+    pub(crate) fn referenced_text(&self, path: &str) -> Option<String> {
+        decode(&self.resolver.as_ref()?(path).ok()?).ok()
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Source");
+        fields.field("name", &self.name).field("format", &self.format).finish_non_exhaustive()
     }
 }

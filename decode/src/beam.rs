@@ -10,7 +10,7 @@ use crate::output::timed;
 use crate::run::advance;
 use crate::sampler::{self, Distribution};
 use crate::sequence::Sequence;
-use crate::{Completion, Model, Result, Stats};
+use crate::{Completion, Error, Model, Result, Stats};
 
 struct Beam<Cache> {
     sequence: Sequence<Cache>,
@@ -97,6 +97,9 @@ fn next_tokens<Cache>(
         _ => sequence.fill_final_mask(job, mask),
     })?;
     tokens = sampler::candidates(&distribution.logits, mask);
+    if tokens.is_empty() {
+        return Err(Error::no_candidate());
+    }
     let ends: Vec<_> = tokens.extract_if(.., |(token, _)| job.is_end(*token)).collect();
     sampler::keep_best(&mut tokens, width);
     Ok(tokens.into_iter().chain(ends).map(|(token, _)| token).collect())

@@ -32,7 +32,7 @@ impl Chat {
         self.message("user", content)
     }
 
-    /// Adds a turn in any role.
+    /// Adds a turn in any role. A `system` message joins the system prompt, wherever it comes.
     pub fn message(mut self, role: &str, content: impl Into<String>) -> Self {
         match role {
             "system" => self.system.push(content.into()),
@@ -54,7 +54,7 @@ impl Chat {
         self
     }
 
-    /// The prompt's tokens.
+    /// The prompt's tokens. The name of a special token becomes that token, in a message too.
     pub fn encode(&self, tokenizer: &Tokenizer) -> Result<Vec<u32>> {
         let text = self.render(tokenizer)?;
         Ok(match tokenizer.chat_template() {
@@ -71,7 +71,8 @@ impl Chat {
             bos_token => tokenizer.bos_token().unwrap_or_default(),
             eos_token => tokenizer.eos_token().unwrap_or_default(),
         };
-        self.render_with(template, &tokens).map_err(|error| Error::Template(error.to_string()))
+        self.render_with(template, &tokens)
+            .map_err(|error| Error::Template { problem: error.to_string() })
     }
 
     /// A prompt for a base model: the format, then the messages, with blank lines between them.

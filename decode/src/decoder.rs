@@ -6,15 +6,16 @@ use std::ops::ControlFlow;
 use sgc_runtime::Grammar;
 use sgc_tokenizer::Tokenizer;
 
+use crate::job::check_ids;
 use crate::run::Run;
 use crate::sampler::Distribution;
-use crate::{Generation, Logprobs, Model, Result, SamplingParams};
+use crate::{Error, Generation, Logprobs, Model, Result, SamplingParams};
 
 /// The most prompt tokens in one pass, which bounds the memory of attention and of the logits.
 const CHUNK: usize = 256;
 
 /// One request of many. See [`Decoder::generate_all`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
     pub(crate) prompt: &'a [u32],
     pub(crate) grammar: Option<&'a Grammar>,
@@ -46,9 +47,17 @@ impl<'a, M: Model> Decoder<'a, M> {
         Self { model, tokenizer, prefix: None }
     }
 
-    /// Reads `prefix` now, so that a prompt which starts with it costs only the rest.
+    /// Reads `prefix` now, so that a prompt which starts with it costs only the rest. It replaces
+    /// the prefix before it. One that fills the model's context is not read, since every request
+    /// that starts with it is refused.
     pub fn cache_prefix(&mut self, prefix: &[u32]) -> Result<()> {
-        self.prefix = Some((prefix.to_vec(), self.read(prefix)?));
+        check_ids(prefix, self.tokenizer).map_err(Error::prompt)?;
+        let fits = self.model.context_length().is_none_or(|context| prefix.len() < context);
+        self.prefix = match prefix {
+            // The prefix may be a whole prompt, whose last token is fed with its first step.
+            [head @ .., _] if fits => Some((head.to_vec(), self.read(head)?)),
+            _ => None,
+        };
         Ok(())
     }
 

@@ -23,14 +23,26 @@ pub enum Error {
         max_tokens: usize,
     },
     /// The prompt is empty, too long, or holds an id that is no token.
-    #[error("the prompt {0}")]
-    Prompt(String),
+    #[error("the prompt {problem}")]
+    #[non_exhaustive]
+    Prompt {
+        /// What is wrong with it.
+        problem: String,
+    },
     /// The model gave NaN, so there is no distribution to sample from.
-    #[error("the model gave a NaN logit for token {0}: damaged weights, or too narrow a dtype")]
-    NanLogit(u32),
+    #[error("the model gave a NaN logit for token {token}: damaged weights, or too narrow a dtype")]
+    #[non_exhaustive]
+    NanLogit {
+        /// The first token whose logit is NaN.
+        token: u32,
+    },
     /// The logits do not have the shape or type that was expected.
-    #[error("the logits {0}")]
-    Logits(String),
+    #[error("the logits {problem}")]
+    #[non_exhaustive]
+    Logits {
+        /// What is wrong with them.
+        problem: String,
+    },
     /// The model's files are unreadable, or describe a model that is not supported.
     #[error("cannot load the model {model}: {problem}")]
     #[non_exhaustive]
@@ -41,11 +53,21 @@ pub enum Error {
         problem: String,
     },
     /// The device is unknown or not available.
-    #[error("cannot use the device {0}")]
-    Device(String),
+    #[error("cannot use the device `{name}`: {problem}")]
+    #[non_exhaustive]
+    Device {
+        /// The name asked for.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
     /// The chat template failed.
-    #[error("the chat template failed: {0}")]
-    Template(String),
+    #[error("the chat template failed: {problem}")]
+    #[non_exhaustive]
+    Template {
+        /// What went wrong.
+        problem: String,
+    },
     /// The grammar is damaged, or was compiled for another tokenizer.
     #[error(transparent)]
     Grammar(#[from] sgc_runtime::Error),
@@ -60,5 +82,18 @@ pub enum Error {
 impl Error {
     pub(crate) fn setting(name: &'static str, problem: impl Into<String>) -> Self {
         Self::Setting { name, problem: problem.into() }
+    }
+
+    pub(crate) fn prompt(problem: impl Into<String>) -> Self {
+        Self::Prompt { problem: problem.into() }
+    }
+
+    pub(crate) fn logits(problem: impl Into<String>) -> Self {
+        Self::Logits { problem: problem.into() }
+    }
+
+    /// The logits stop short of every token that a mask allows.
+    pub(crate) fn no_candidate() -> Self {
+        Self::logits("cover none of the tokens that may come next")
     }
 }

@@ -37,8 +37,8 @@ pub(crate) fn forced_tokens(matcher: &mut Matcher, job: &Job) -> Result<Vec<u32>
     let mut tokens = Vec::new();
     let mut covered = 0;
     if settled > 0 {
-        // Half a character cannot be encoded, nor text that the tokenizer would normalise. The
-        // model then writes it a token at a time.
+        // Half a character cannot be encoded, and some tokenizers have no encoder. The model then
+        // writes the text a token at a time.
         let text = forced.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         for token in job.tokenizer.encode_continuation(text).unwrap_or_default() {
             let end = covered + job.bytes(token).len();

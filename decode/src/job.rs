@@ -36,7 +36,14 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         params.validate()?;
         let vocabulary = tokenizer.vocabulary();
-        check_ids(prompt, params, vocabulary.len())?;
+        if prompt.is_empty() {
+            return Err(Error::prompt("is empty"));
+        }
+        check_ids(prompt, tokenizer).map_err(Error::prompt)?;
+        check_ids(params.logit_bias.keys(), tokenizer)
+            .map_err(|problem| Error::setting("logit_bias", problem))?;
+        check_ids(params.allowed_token_ids.iter().flatten(), tokenizer)
+            .map_err(|problem| Error::setting("allowed_token_ids", problem))?;
         let mut end_tokens = vocabulary.end_tokens().to_vec();
         let mut guide = None;
         if let Some(grammar) = grammar {
@@ -55,7 +62,7 @@ impl<'a> Job<'a> {
         if let Some(context) = model.context_length() {
             max_tokens = max_tokens.min(context.saturating_sub(prompt.len()));
             if max_tokens < needed {
-                return Err(Error::Prompt(format!(
+                return Err(Error::prompt(format!(
                     "has {} tokens and the shortest output {needed}, but the model's context \
                      holds {context}",
                     prompt.len()
@@ -83,22 +90,14 @@ impl<'a> Job<'a> {
     }
 }
 
-fn check_ids(prompt: &[u32], params: &SamplingParams, size: usize) -> Result<()> {
-    let problem = |ids: &mut dyn Iterator<Item = &u32>| {
-        let highest = ids.max().filter(|&&id| id as usize >= size)?;
-        Some(format!("holds the id {highest}, but the vocabulary has {size} tokens"))
-    };
-    if prompt.is_empty() {
-        return Err(Error::Prompt("is empty".into()));
+/// Says what is wrong if one of `ids` is no token.
+pub(crate) fn check_ids<'a>(
+    ids: impl IntoIterator<Item = &'a u32>,
+    tokenizer: &Tokenizer,
+) -> Result<(), String> {
+    let size = tokenizer.vocabulary().len();
+    match ids.into_iter().find(|&&id| id as usize >= size) {
+        Some(id) => Err(format!("holds the id {id}, but the vocabulary has {size} tokens")),
+        None => Ok(()),
     }
-    if let Some(problem) = problem(&mut prompt.iter()) {
-        return Err(Error::Prompt(problem));
-    }
-    if let Some(problem) = problem(&mut params.logit_bias.keys()) {
-        return Err(Error::setting("logit_bias", problem));
-    }
-    if let Some(problem) = problem(&mut params.allowed_token_ids.iter().flatten()) {
-        return Err(Error::setting("allowed_token_ids", problem));
-    }
-    Ok(())
 }

@@ -41,6 +41,7 @@ mod sampler;
 mod sequence;
 mod transformer;
 
+/// The release of candle whose types this crate takes and gives.
 pub use candle_core as candle;
 
 pub use chat::Chat;
@@ -54,3 +55,8 @@ pub use params::{RepetitionDetection, SamplingParams};
 pub use transformer::{KvCache, Transformer, open_device};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/decoding.md")]
+struct Manual;

@@ -3,6 +3,7 @@
 use candle_core::{Result, Tensor};
 
 /// One row of a batch: the tokens to append to one sequence.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Input<'a, Cache> {
     /// At least one token. The rows of a batch may differ in length.
@@ -18,7 +19,8 @@ impl<'a, Cache> Input<'a, Cache> {
     }
 }
 
-/// A causal language model. Two methods are required; the others are there for speed.
+/// A causal language model. Two methods are required, and any that a later release adds will have
+/// a default.
 ///
 /// ```
 /// use sgc_decode::Model;

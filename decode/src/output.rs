@@ -7,7 +7,7 @@ use std::time::Duration;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Generation {
-    /// The `n` outputs. A beam search lists the best first.
+    /// The `n` outputs. A beam search lists the best first, and may find fewer, but never none.
     pub completions: Vec<Completion>,
     /// With `prompt_logprobs`, an entry for each prompt token but the first.
     pub prompt_logprobs: Vec<Logprobs>,

@@ -233,7 +233,7 @@ pub(crate) fn advance<M: Model>(
     stats.passes += 1;
     let (count, vocab) = mask::shape(&logits)?;
     if count != rows.len() {
-        return Err(Error::Logits(format!("have {count} rows for a batch of {}", rows.len())));
+        return Err(Error::logits(format!("have {count} rows for a batch of {}", rows.len())));
     }
     timed(&mut stats.mask_time, || {
         let mut masks = Bitmask::new(count, vocab);

@@ -22,7 +22,7 @@ pub(crate) type Scored = (u32, f64);
 pub(crate) fn read_row(logits: &Tensor) -> Result<Vec<f32>> {
     let mut values: Vec<f32> = logits.to_dtype(DType::F32)?.to_vec1()?;
     if let Some(token) = values.iter().position(|value| value.is_nan()) {
-        return Err(Error::NanLogit(token as u32));
+        return Err(Error::NanLogit { token: token as u32 });
     }
     values.iter_mut().for_each(|value| *value = finite(f64::from(*value)));
     Ok(values)
@@ -79,7 +79,7 @@ pub(crate) fn draw(
     });
     // Rounding can carry the point past the last token.
     let drawn = drawn.or(weights.last());
-    Ok(drawn.ok_or_else(|| Error::Logits("cover none of the tokens that may come next".into()))?.0)
+    Ok(drawn.ok_or_else(Error::no_candidate)?.0)
 }
 
 /// The tokens that pass every filter, each with a weight in proportion to its probability.

@@ -10,6 +10,8 @@ static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let path = FOLDER.path().join("input");
+    // Overwriting would make some file systems flush to disk, and the fuzzer wait.
+    _ = std::fs::remove_file(&path);
     std::fs::write(&path, data).unwrap();
     let Ok(tokenizer) = Tokenizer::from_path(&path) else { return };
     let text = "ab a";

@@ -6,17 +6,18 @@ bitmask = sgc.allocate_bitmask(1, len(compiler.vocabulary))
 matcher.fill_bitmask(bitmask)
 """
 
-import importlib
-from typing import TYPE_CHECKING
+import importlib as _importlib
+import typing as _typing
 
+from sgc import _native
 from sgc._bitmask import allocate_bitmask, apply_bitmask
 from sgc._compiler import Compiler
 from sgc._diff import Diff, diff
 from sgc._errors import ArtifactError, CompileError, CompileWarning, Error, TokenizerError
-from sgc._native import VERSION, Cache, Grammar, Matcher, Vocabulary, fill_bitmasks
+from sgc._native import Cache, Grammar, Matcher, Vocabulary, fill_bitmasks
 from sgc._source import Options
 
-__version__ = VERSION
+__version__ = _native.VERSION
 __all__ = [
     "ArtifactError",
     "Cache",
@@ -36,12 +37,16 @@ __all__ = [
     "fill_bitmasks",
 ]
 
-if TYPE_CHECKING:
+# Tracebacks and pickles then name these by their public place, which does not move.
+for _class in (ArtifactError, CompileError, CompileWarning, Diff, Error, TokenizerError):
+    _class.__module__ = __name__
+
+if _typing.TYPE_CHECKING:
     from sgc import transformers as transformers
 else:
 
     def __getattr__(name):
         """Imports `sgc.transformers`, and with it torch, only when it is first used."""
         if name == "transformers":
-            return importlib.import_module("sgc.transformers")
+            return _importlib.import_module("sgc.transformers")
         raise AttributeError(f"module 'sgc' has no attribute {name!r}")

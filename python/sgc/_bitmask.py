@@ -26,19 +26,23 @@ def apply_bitmask(logits: Any, bitmask: Any) -> None:
 
 def unpack(bitmask: Any, like: Any) -> Any:
     """The bitmask as booleans with the shape, library and device of the logits `like`."""
+    if str(getattr(bitmask, "dtype", None)).removeprefix("torch.") not in ("int32", "uint32"):
+        kind = getattr(bitmask, "dtype", type(bitmask).__name__)
+        raise TypeError(f"the bitmask must be an array or a tensor of int32, not {kind}")
     if isinstance(like, np.ndarray):
         bitmask, shifts = np.asarray(bitmask), np.arange(32, dtype=np.uint8)
         allowed = np.zeros(like.shape, dtype=bool)
     else:
         import torch
 
-        bitmask = torch.as_tensor(bitmask).to(like.device)
+        bitmask = torch.as_tensor(bitmask).view(torch.int32).to(like.device)
         shifts = torch.arange(32, dtype=torch.int32, device=like.device)
         allowed = torch.zeros_like(like, dtype=torch.bool)
     mask_rows, rows = (len(array) if array.ndim > 1 else 1 for array in (bitmask, like))
-    if mask_rows != rows or like.ndim > 2:
+    if mask_rows != rows or not {bitmask.ndim, like.ndim} <= {1, 2}:
         shapes = f"a bitmask of shape {tuple(bitmask.shape)} to logits of {tuple(like.shape)}"
         raise ValueError(f"cannot apply {shapes}")
-    bits = (bitmask[..., None] >> shifts & 1).reshape(*like.shape[:-1], -1)[..., : like.shape[-1]]
+    bits = (bitmask[..., None] >> shifts & 1).reshape(*like.shape[:-1], 32 * bitmask.shape[-1])
+    bits = bits[..., : like.shape[-1]]
     allowed[..., : bits.shape[-1]] = bits
     return allowed

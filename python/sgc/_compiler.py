@@ -32,6 +32,8 @@ class Compiler:
         end_tokens: Iterable[int] | None = None,
         cache: Cache | bool = True,
     ) -> None:
+        if not isinstance(cache, Cache | bool):
+            raise TypeError(f"cache is True, False or an sgc.Cache, not {type(cache).__name__}")
         self._vocabulary = vocabulary_of(tokenizer, end_tokens)
         self._cache = Cache(Cache.default_directory()) if cache is True else cache or None
         self._compiler = _native.Compiler(self._vocabulary)
@@ -57,7 +59,7 @@ class Compiler:
         return sum(self._compiler.preload(file) for file in files if not file.is_dir())
 
     def compile(
-        self, source: object, format: str | None = None, **options: Unpack[Options]
+        self, source: object, *, format: str | None = None, **options: Unpack[Options]
     ) -> Grammar:
         """Any source. With no `format`, a file's extension or else the content tells it."""
         return self._compile(source, format, options)

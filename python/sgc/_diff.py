@@ -7,7 +7,7 @@ from sgc import _native
 from sgc._source import Options, make_source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Diff:
     """How a new grammar differs from an old one.
 
@@ -26,7 +26,9 @@ class Diff:
     changes: list[str]
 
 
-def diff(old: object, new: object, format: str | None = None, **options: Unpack[Options]) -> Diff:
+def diff(
+    old: object, new: object, *, format: str | None = None, **options: Unpack[Options]
+) -> Diff:
     """Compares two schemas by the values that they allow, and anything else by its texts.
 
     Each side is a `Grammar`, or a source as `Compiler.compile` takes it. No tokenizer is needed.
@@ -36,4 +38,5 @@ def diff(old: object, new: object, format: str | None = None, **options: Unpack[
         for side in (old, new)
     )
     verdict, lists = _native.diff(first, second, options.get("timeout"))
-    return Diff(verdict, *lists)
+    only_old, only_new, paths, changes = lists
+    return Diff(verdict=verdict, only_old=only_old, only_new=only_new, paths=paths, changes=changes)

@@ -47,8 +47,9 @@ class Service:
         self._options = cast(Options, options)
         try:
             make_source("", "json", self._options)
-            if not float(options["timeout"] or 0) >= 0:
-                raise ValueError("the timeout must be a number of seconds")
+            timeout = options["timeout"]
+            if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
+                raise ValueError(f"the timeout must be a number of seconds above 0: {timeout!r}")
         except (TypeError, ValueError) as error:
             raise Error(f'in the "sgc" settings (beside artifacts and cache), {error}') from None
         listed = eos if isinstance(eos, Iterable) else [eos]

@@ -22,6 +22,8 @@ _FILE_ENDINGS = (".json", ".gguf", ".model", ".tiktoken")
 def vocabulary_of(tokenizer: Any, end_tokens: Iterable[int] | None) -> Vocabulary:
     """`end_tokens`, if given, replace those that the model's configs name."""
     ends = None if end_tokens is None else list(end_tokens)
+    if ends == []:
+        raise ValueError("end_tokens cannot be empty")
     if isinstance(tokenizer, Vocabulary):
         return tokenizer if ends is None else Vocabulary(tokenizer.__reduce__()[1][0], ends)
     if isinstance(tokenizer, os.PathLike):
@@ -37,7 +39,7 @@ def vocabulary_of(tokenizer: Any, end_tokens: Iterable[int] | None) -> Vocabular
             eos = getattr(holder, "eos_token_id", None)
             configs = None if ends else _download_configs(getattr(holder, "name_or_path", ""))
             known = ends or ([] if eos is None else [eos])
-            return Vocabulary._from_json(backend.to_str(), configs, known, ends)
+            return Vocabulary._from_json(backend.to_str(), configs, known)
     for attribute in ("file_path", "vocab_file", "name_or_path"):
         for holder in holders:
             if origin := getattr(holder, attribute, None):

@@ -95,8 +95,9 @@ class _Generation:
             return None
         latest = {output: self._matcher(output) for output in set(outputs)}
         # `generate` stops when all rows have ended, so this output has come back as a prompt.
-        # Only beam search may go on, with beams that it will never return.
-        if not any(latest.values()) and not self._has_beams:
+        # Only beam search may go on, a token at a time, with beams that it will never return.
+        is_beam_step = self._has_beams and all(output[:-1] in self._latest for output in outputs)
+        if not any(latest.values()) and not is_beam_step:
             return None
         self._latest = latest
         return [latest[output] for output in outputs]

@@ -54,7 +54,7 @@ impl Source {
                 let label = path.display().to_string();
                 let folder = path.parent().unwrap_or(Path::new(""));
                 let source = sgc_compiler::Source::from_bytes(&label, &bytes, format);
-                (source.map(|source| source.with_folder(folder)), label)
+                (source.map(|source| source.with_directory(folder)), label)
             }
         };
         let mut source = source.map_err(|e| error::compile(Report::from(e).in_file(&label)))?;

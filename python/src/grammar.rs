@@ -19,7 +19,7 @@ pub(crate) struct Grammar(pub sgc_runtime::Grammar);
 impl Grammar {
     /// Reads a grammar from an artifact. One of several needs its name; a thin one, a vocabulary.
     #[staticmethod]
-    #[pyo3(signature = (path, name=None, vocabulary=None))]
+    #[pyo3(signature = (path, name=None, *, vocabulary=None))]
     fn load(
         py: Python<'_>,
         path: PathBuf,
@@ -31,7 +31,7 @@ impl Grammar {
 
     /// Reads every grammar of an artifact, by name.
     #[staticmethod]
-    #[pyo3(signature = (path, vocabulary=None))]
+    #[pyo3(signature = (path, *, vocabulary=None))]
     fn load_all(
         py: Python<'_>,
         path: PathBuf,
@@ -46,7 +46,7 @@ impl Grammar {
 
     /// As `load`, from an artifact's bytes.
     #[staticmethod]
-    #[pyo3(signature = (data, vocabulary=None, name=None))]
+    #[pyo3(signature = (data, vocabulary=None, *, name=None))]
     fn from_bytes(
         py: Python<'_>,
         data: &Bound<'_, PyAny>,
@@ -61,14 +61,14 @@ impl Grammar {
     }
 
     /// Writes an artifact. A thin one leaves the vocabulary out.
-    #[pyo3(signature = (path, thin=false))]
+    #[pyo3(signature = (path, *, thin=false))]
     fn save(&self, py: Python<'_>, path: PathBuf, thin: bool) -> PyResult<()> {
         py.detach(|| writer(&[self], thin)?.save(path).map_err(error::runtime))
     }
 
     /// Writes one artifact of several grammars, which share a vocabulary and differ in name.
     #[staticmethod]
-    #[pyo3(signature = (grammars, path, thin=false))]
+    #[pyo3(signature = (grammars, path, *, thin=false))]
     fn save_all(
         py: Python<'_>,
         grammars: Vec<Py<Self>>,

@@ -4,15 +4,19 @@ use crate::bitmask::Bitmask;
 use crate::error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
 /// The position of one output in a grammar. A call that fails leaves it as it was.
 #[pyclass(module = "sgc")]
 pub(crate) struct Matcher(pub sgc_runtime::Matcher);
 
+/// A list of numbers is not text, so token ids cannot be taken for bytes.
 #[derive(FromPyObject)]
 enum Text {
-    Characters(String),
-    Bytes(Vec<u8>),
+    #[pyo3(annotation = "str")]
+    Characters(PyBackedStr),
+    #[pyo3(annotation = "bytes")]
+    Bytes(PyBackedBytes),
 }
 
 #[pymethods]
@@ -33,7 +37,7 @@ impl Matcher {
     fn accept_bytes(&mut self, text: Text) -> bool {
         let bytes = match &text {
             Text::Characters(text) => text.as_bytes(),
-            Text::Bytes(bytes) => bytes,
+            Text::Bytes(bytes) => &bytes[..],
         };
         self.0.accept_bytes(bytes).is_ok()
     }
@@ -128,7 +132,7 @@ fn count(what: &str, number: i64) -> PyResult<usize> {
 /// Fills one row of `array` for each matcher: row `rows[i]`, or else row `i`. The row of a None
 /// allows every token.
 #[pyfunction]
-#[pyo3(signature = (matchers, array, rows=None))]
+#[pyo3(signature = (matchers, array, *, rows=None))]
 pub(crate) fn fill_bitmasks(
     matchers: Vec<Option<Bound<'_, Matcher>>>,
     array: &Bound<'_, PyAny>,

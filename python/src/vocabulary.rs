@@ -5,7 +5,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 use sgc_runtime::Token;
-use sgc_tokenizer::{ModelHints, Repository, Tokenizer};
+use sgc_tokenizer::{Tokenizer, internal};
 use std::path::PathBuf;
 
 /// The tokens of one tokenizer, as bytes.
@@ -36,22 +36,17 @@ impl Vocabulary {
 
     #[staticmethod]
     fn _from_path(py: Python<'_>, path: PathBuf, end_tokens: Option<Vec<u32>>) -> PyResult<Self> {
-        Self::of(py, end_tokens, || Tokenizer::from_path(path))
+        Self::of(py, || internal::from_path(&path, end_tokens.as_deref()))
     }
 
     #[staticmethod]
     fn _from_json(
         py: Python<'_>,
         json: &str,
-        configs: Option<&str>,
-        more_end_tokens: Vec<u32>,
-        end_tokens: Option<Vec<u32>>,
+        configs: Option<PathBuf>,
+        end_tokens: Vec<u32>,
     ) -> PyResult<Self> {
-        Self::of(py, end_tokens, || {
-            let hints = configs.map(|folder| ModelHints::read(&Repository::open(folder)?));
-            let hints = hints.transpose()?.unwrap_or_default();
-            Tokenizer::from_json(json, &hints.with_end_tokens(&more_end_tokens))
-        })
+        Self::of(py, || internal::from_json_and_configs(json, configs.as_deref(), &end_tokens))
     }
 
     /// The length of a mask with a bit for every token.
@@ -108,13 +103,8 @@ impl Vocabulary {
 impl Vocabulary {
     fn of(
         py: Python<'_>,
-        end_tokens: Option<Vec<u32>>,
         load: impl FnOnce() -> Result<Tokenizer, sgc_tokenizer::Error> + Send,
     ) -> PyResult<Self> {
-        let tokenizer = py.detach(|| match end_tokens {
-            Some(end_tokens) => load()?.with_end_tokens(&end_tokens),
-            None => load(),
-        });
-        Ok(Self(tokenizer.map_err(error::tokenizer)?.vocabulary().clone()))
+        Ok(Self(py.detach(load).map_err(error::tokenizer)?.vocabulary().clone()))
     }
 }

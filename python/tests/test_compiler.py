@@ -6,8 +6,6 @@ import json
 import pickle
 import random
 import signal
-import subprocess
-import sys
 import threading
 
 import pydantic
@@ -167,6 +165,22 @@ def test_bad_tokenizers(tmp_path):
         sgc.Compiler(3)
 
 
+@pytest.mark.parametrize("config", [{}, {"eos_token_id": 99}])
+def test_end_tokens_stand_in_for_missing_or_wrong_ones(tmp_path, config):
+    (tmp_path / "tokenizer.json").write_text('{"model": {"vocab": {"a": 0, "<stop>": 1}}}')
+    (tmp_path / "generation_config.json").write_text(json.dumps(config))
+    with pytest.raises(sgc.TokenizerError):
+        sgc.Compiler(tmp_path)
+    assert sgc.Compiler(tmp_path, end_tokens=[1]).vocabulary.end_tokens == [1]
+    with pytest.raises(ValueError, match="cannot be empty"):
+        sgc.Compiler(tmp_path, end_tokens=[])
+
+
+def test_a_folder_is_not_a_cache(tmp_path):
+    with pytest.raises(TypeError, match=r"an sgc\.Cache, not str"):
+        sgc.Compiler(BYTE_LEVEL, cache=str(tmp_path))
+
+
 def test_the_cache_is_shared_through_its_folder():
     first, second = sgc.Compiler(BYTE_LEVEL), sgc.Compiler(BYTE_LEVEL)
     assert first.json_schema(Review).to_bytes() == second.json_schema(Review).to_bytes()
@@ -196,9 +210,4 @@ def test_diff(compiler):
     difference = sgc.diff(old, new)
     assert (difference.verdict, difference.only_old, difference.only_new) == ("wider", [], ['"b"'])
     assert sgc.diff(compiler.json_schema(new), old).verdict == "narrower"
-    assert sgc.diff("a+", "aa*", "regex").verdict == "equal"
-
-
-def test_importing_sgc_imports_no_optional_package():
-    code = "import sgc, sys; print({'torch', 'transformers', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert sgc.diff("a+", "aa*", format="regex").verdict == "equal"

@@ -45,6 +45,8 @@ def test_steps(grammar):
             matcher.rollback(steps)
     matcher.reset()
     assert (matcher.accept_bytes(b"aa"), matcher.accept_bytes("abb")) == (False, True)
+    with pytest.raises(TypeError):
+        matcher.accept_bytes([ord("b")])
 
 
 def test_end_tokens_and_the_budget(grammar):
@@ -124,9 +126,9 @@ def test_a_batch_fills_many_rows(grammar):
     sgc.fill_bitmasks([later], torch.from_numpy(mask), rows=[3])
     assert bits(mask[3]) == {B, END}
     with pytest.raises(IndexError):
-        sgc.fill_bitmasks([later, later], mask, [0, 4])
+        sgc.fill_bitmasks([later, later], mask, rows=[0, 4])
     with pytest.raises(ValueError, match="2 matchers, but 1 rows"):
-        sgc.fill_bitmasks([later, later], mask, [0])
+        sgc.fill_bitmasks([later, later], mask, rows=[0])
     assert bits(mask[0]) == {A, AB}
 
 
@@ -142,3 +144,14 @@ def test_applying_a_bitmask(grammar, zeros, width):
     assert kept == [set(range(min(width, 64))), {A, AB}, {A, AB}]
     with pytest.raises(ValueError, match="cannot apply"):
         sgc.apply_bitmask(single, mask)
+
+
+@pytest.mark.parametrize("zeros", [np.zeros, torch.zeros])
+def test_only_words_of_32_bits_are_applied(zeros):
+    for mask in [np.ones(3, bool), np.ones(1, np.int64), torch.ones(1), [1]]:
+        with pytest.raises(TypeError, match="int32"):
+            sgc.apply_bitmask(zeros(3), mask)
+    with pytest.raises(ValueError, match="cannot apply"):
+        sgc.apply_bitmask(zeros((1, 3)), words(1, 1, 1))
+    sgc.apply_bitmask(logits := zeros(3), np.array([5], np.uint32))
+    assert logits.tolist() == [0, -np.inf, 0]

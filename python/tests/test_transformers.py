@@ -101,6 +101,14 @@ def test_a_reused_processor_acts_as_a_new_one(runner):
     check(torch.cat([longer, longer[:, :3]], dim=1))
 
 
+def test_a_prompt_that_is_one_token_longer_starts_new_beams(runner):
+    processor, prompt = runner.processor(), runner.tokenizer("Review").input_ids
+    colon = runner.tokenizer.convert_tokens_to_ids(":")
+    for tokens in (prompt, [*prompt, colon]):
+        _, [text] = runner.generate(processor, torch.tensor([tokens]), num_beams=2)
+        Review.model_validate_json(text, strict=True)
+
+
 def test_a_budget_that_is_too_small_is_refused_at_once(runner):
     with pytest.raises(ValueError, match="too small"):
         sgc.transformers.LogitsProcessor(runner.grammar, max_tokens=2)

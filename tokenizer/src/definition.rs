@@ -169,10 +169,10 @@ impl Definition {
                 self.add_named(id, name, true)?;
             }
         }
+        self.bos = self.bos.or(self.prompt_start.first().copied());
         if let Some(add_bos) = hints.add_bos {
             self.prompt_start = self.bos.filter(|_| add_bos).into_iter().collect();
         }
-        self.bos = self.bos.or(self.prompt_start.first().copied());
         self.chat_template = hints.chat_template.clone().or(self.chat_template.take());
         self.settle_end_tokens(hints)
     }
@@ -203,22 +203,28 @@ impl Definition {
         Ok(())
     }
 
-    pub(crate) fn vocabulary(&self, end_tokens: &[u32]) -> Result<Vocabulary> {
+    /// The vocabulary, with the `given` end tokens or else the model's.
+    pub(crate) fn vocabulary(&self, given: Option<&[u32]>) -> Result<Vocabulary> {
         if !self.entries.iter().any(|entry| matches!(entry, Entry::Text(_))) {
             return Err(Error::malformed("the tokenizer has no text tokens"));
         }
+        let end_tokens = given.unwrap_or(&self.end_tokens);
+        // Advice about configs helps only where the end tokens came from them.
+        let refuse = |fault: &str, advice| {
+            Err(Error::malformed(format!("{fault}{}", if given.is_none() { advice } else { "" })))
+        };
         if end_tokens.is_empty() {
-            return Err(Error::malformed(
-                "nothing says which token ends the output; put a generation_config.json with \
-                 \"eos_token_id\" beside the tokenizer",
-            ));
+            return refuse(
+                "nothing says which token ends the output",
+                "; put a generation_config.json with \"eos_token_id\" beside the tokenizer",
+            );
         }
         if let Some(id) = end_tokens.iter().find(|&&id| !self.is_used(id)) {
-            return Err(Error::malformed(format!(
-                "the end token {id} is not in this tokenizer of {} tokens; do the configs beside \
-                 it belong to another model?",
-                self.entries.len()
-            )));
+            let size = self.entries.len();
+            return refuse(
+                &format!("the end token {id} is not in this tokenizer of {size} tokens"),
+                "; do the configs beside it belong to another model?",
+            );
         }
         let tokens = (0..).zip(&self.entries).map(|(id, entry)| match entry {
             Entry::Text(bytes) => Token::Text(bytes.clone()),

@@ -9,6 +9,7 @@ use crate::recipe;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sgc_runtime::Vocabulary;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use tokenizers::{
     AddedVocabulary, Model, NormalizerWrapper, OffsetType, PreTokenizer, PreTokenizerWrapper,
 };
@@ -27,13 +28,7 @@ struct Continuation {
 
 impl Encoder {
     pub(crate) fn new(definition: &Definition) -> Result<Self> {
-        let damaged = |cause: &dyn std::fmt::Display| {
-            Error::malformed(format!("the tokenizer cannot encode: {cause}"))
-        };
-        let build = || Self::from_json(&recipe::to_json(definition)?).map_err(|e| damaged(&e));
-        // The engine panics on some damaged files, such as a merge longer than every token.
-        std::panic::catch_unwind(build)
-            .unwrap_or_else(|_| Err(damaged(&"its merges or its normalizer are damaged")))
+        guarded(|| Self::from_json(&recipe::to_json(definition)?).map_err(damaged))
     }
 
     fn from_json(json: &Value) -> tokenizers::Result<Self> {
@@ -47,13 +42,19 @@ impl Encoder {
     }
 
     pub(crate) fn encode(&self, text: &str) -> Result<Vec<u32>> {
-        let encoding = self.engine.encode_fast(text, false);
-        Ok(encoding.map_err(|error| Error::new(ErrorKind::Encode, error))?.get_ids().to_vec())
+        guarded(|| match self.engine.encode_fast(text, false) {
+            Ok(encoding) => Ok(encoding.get_ids().to_vec()),
+            Err(error) => Err(Error::new(ErrorKind::Encode, error)),
+        })
+    }
+
+    pub(crate) fn encode_exactly(&self, text: &str, vocabulary: &Vocabulary) -> Result<Vec<u32>> {
+        guarded(|| self.spell(text, vocabulary))
     }
 
     /// Where the model's own encoding loses something (a literal `▁`, say), halves the text until
     /// the character at fault stands alone, and spells that one byte by byte.
-    pub(crate) fn encode_exactly(&self, text: &str, vocabulary: &Vocabulary) -> Result<Vec<u32>> {
+    fn spell(&self, text: &str, vocabulary: &Vocabulary) -> Result<Vec<u32>> {
         let spells_text = |tokens: &Vec<u32>| {
             let rest = tokens.iter().try_fold(text.as_bytes(), |rest, &token| {
                 rest.strip_prefix(vocabulary.token_bytes(token)?)
@@ -66,8 +67,8 @@ impl Encoder {
         match text.char_indices().nth(text.chars().count() / 2) {
             Some((middle @ 1.., _)) => {
                 let (left, right) = text.split_at(middle);
-                let mut tokens = self.encode_exactly(left, vocabulary)?;
-                tokens.extend(self.encode_exactly(right, vocabulary)?);
+                let mut tokens = self.spell(left, vocabulary)?;
+                tokens.extend(self.spell(right, vocabulary)?);
                 Ok(tokens)
             }
             _ => text.bytes().map(|byte| byte_token(byte, text, vocabulary)).collect(),
@@ -83,6 +84,17 @@ impl Encoder {
         words.tokenize(|word| self.engine.get_model().tokenize(word.get()))?;
         Ok(words.into_encoding(None, 0, OffsetType::None)?.get_ids().to_vec())
     }
+}
+
+/// The engine panics on some damaged files: on a merge longer than every token when it is built,
+/// and on a normalizer's broken table when it runs.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(damaged("its merges or its normalizer are damaged")))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::malformed(format!("the tokenizer cannot encode: {cause}"))
 }
 
 fn byte_token(byte: u8, character: &str, vocabulary: &Vocabulary) -> Result<u32> {

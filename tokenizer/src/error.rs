@@ -64,6 +64,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {

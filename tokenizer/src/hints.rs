@@ -16,8 +16,8 @@ pub(crate) const FILES: [&str; 5] = [
 
 /// What a model's configs add to its tokenizer file: the end tokens, more special tokens and the
 /// chat template. With the default, end tokens are recognised by their names.
-#[derive(Clone, Debug, Default)]
-pub struct ModelHints {
+#[derive(Default)]
+pub(crate) struct ModelHints {
     pub(crate) added: Vec<AddedToken>,
     pub(crate) bos_token: Option<String>,
     pub(crate) eos_token: Option<String>,
@@ -41,9 +41,8 @@ pub(crate) struct AddedToken {
 }
 
 impl ModelHints {
-    /// Reads whichever of `tokenizer_config.json`, `special_tokens_map.json`,
-    /// `generation_config.json`, `config.json` and `chat_template.jinja` the model has.
-    pub fn read(repository: &Repository) -> Result<Self> {
+    /// Reads whichever of [`FILES`] the model has.
+    pub(crate) fn read(repository: &Repository) -> Result<Self> {
         let [config, map, generation, model, template] = FILES;
         let (config, map) = (read_config(repository, config)?, read_config(repository, map)?);
         let field = |key: &str| if config[key].is_null() { &map[key] } else { &config[key] };
@@ -60,12 +59,6 @@ impl ModelHints {
             model_end_tokens: end_tokens(repository, model)?,
             chat_template: template.transpose()?.or_else(|| chat_template(&config)),
         })
-    }
-
-    /// Adds end tokens to those that the configs name.
-    pub fn with_end_tokens(mut self, end_tokens: &[u32]) -> Self {
-        self.end_tokens.extend(end_tokens);
-        self
     }
 }
 

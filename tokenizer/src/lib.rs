@@ -18,18 +18,20 @@ mod formats;
 mod hints;
 #[cfg(feature = "hub")]
 mod hub;
+#[doc(hidden)]
+pub mod internal;
 mod recipe;
 mod repository;
 mod spelling;
 mod text;
 
 pub use error::{Error, ErrorKind};
-pub use hints::ModelHints;
 pub use repository::{Progress, Repository};
 
 use definition::Definition;
 use encoder::Encoder;
 use error::Result;
+use hints::ModelHints;
 use sgc_runtime::Vocabulary;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -55,11 +57,16 @@ impl Tokenizer {
 
     /// Loads a file or a folder, and never looks on the hub.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_repository(&Repository::local(path.as_ref())?)
+        Self::from_repository(&Repository::from_path(path)?)
     }
 
     /// Loads the tokenizer among a model's files.
     pub fn from_repository(repository: &Repository) -> Result<Self> {
+        Self::read(repository, None)
+    }
+
+    /// `end_tokens` replace those that the model's files name.
+    fn read(repository: &Repository, end_tokens: Option<&[u32]>) -> Result<Self> {
         let path = formats::locate(repository)?;
         let definition = formats::read(&path, repository).map_err(|e| e.in_file(&path))?;
         // A GGUF file is complete, and often shares a folder with other models.
@@ -68,11 +75,12 @@ impl Tokenizer {
         } else {
             ModelHints::read(repository)?
         };
-        Self::new(definition, &hints).map_err(|e| e.in_file(&path))
+        Self::new(definition, &hints, end_tokens).map_err(|e| e.in_file(&path))
     }
 
-    /// The local files that [`from_repository`](Self::from_repository) may read, downloaded if
-    /// need be but not parsed. While they are unchanged, so is the tokenizer.
+    /// Not API. The local files that `from_repository` may read, downloaded if need be but not
+    /// parsed. While they are unchanged, so is the tokenizer.
+    #[doc(hidden)]
     pub fn files(repository: &Repository) -> Result<Vec<PathBuf>> {
         let mut files = vec![formats::locate(repository)?];
         let merges = files[0].ends_with("vocab.json").then_some("merges.txt");
@@ -82,22 +90,28 @@ impl Tokenizer {
         Ok(files)
     }
 
-    /// Reads the text of a `tokenizer.json`.
-    pub fn from_json(json: &str, hints: &ModelHints) -> Result<Self> {
-        Self::new(formats::read_json(json.to_owned())?, hints)
+    /// Reads the text of a `tokenizer.json`. That file names no end tokens: if `end_tokens` is
+    /// empty, well-known names such as `</s>` count.
+    pub fn from_json(json: &str, end_tokens: &[u32]) -> Result<Self> {
+        internal::from_json_and_configs(json, None, end_tokens)
     }
 
-    fn new(mut definition: Definition, hints: &ModelHints) -> Result<Self> {
+    fn new(
+        mut definition: Definition,
+        hints: &ModelHints,
+        end_tokens: Option<&[u32]>,
+    ) -> Result<Self> {
         definition.complete(hints)?;
         Ok(Self {
-            vocabulary: definition.vocabulary(&definition.end_tokens)?,
+            vocabulary: definition.vocabulary(end_tokens)?,
             shared: Arc::new(Shared { definition, encoder: OnceLock::new() }),
         })
     }
 
-    /// The same tokenizer with other end tokens.
+    /// The same tokenizer with other end tokens. A text token among them becomes special, which
+    /// changes the vocabulary's fingerprint.
     pub fn with_end_tokens(&self, end_tokens: &[u32]) -> Result<Self> {
-        let vocabulary = self.shared.definition.vocabulary(end_tokens)?;
+        let vocabulary = self.shared.definition.vocabulary(Some(end_tokens))?;
         Ok(Self { vocabulary, shared: Arc::clone(&self.shared) })
     }
 
@@ -161,3 +175,8 @@ impl fmt::Debug for Tokenizer {
             .finish_non_exhaustive()
     }
 }
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tokenizers.md")]
+struct Manual;

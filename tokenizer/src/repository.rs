@@ -44,7 +44,7 @@ impl Repository {
         let path = Path::new(spec);
         let (id, revision) = spec.split_once('@').unwrap_or((spec, "main"));
         if path.exists() || !is_hub_id(id) || revision.is_empty() {
-            return Self::local(path);
+            return Self::from_path(path);
         }
         #[cfg(feature = "hub")]
         {
@@ -58,7 +58,9 @@ impl Repository {
         }
     }
 
-    pub(crate) fn local(path: &Path) -> Result<Self> {
+    /// A file or a folder, never a hub model. Other files are looked for beside a named one.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
         let place = if path.metadata().map_err(|e| Error::from(e).in_file(path))?.is_dir() {
             Place::Local { folder: path.to_owned(), file: None }
         } else {
@@ -75,7 +77,8 @@ impl Repository {
         self
     }
 
-    /// The one local file that was named, if one was. Other files are looked for beside it.
+    /// Not API. The one local file that was named, if one was.
+    #[doc(hidden)]
     pub fn file(&self) -> Option<&Path> {
         match &self.place {
             Place::Local { file, .. } => file.as_deref(),
@@ -93,7 +96,8 @@ impl Repository {
         }
     }
 
-    /// As [`get`](Self::get), but a missing file is an error.
+    /// Not API. As `get`, but a missing file is an error.
+    #[doc(hidden)]
     pub fn require(&self, name: &str) -> Result<PathBuf> {
         let missing = || Error::new(ErrorKind::NotFound, format!("there is no {name}")).of(self);
         self.get(name)?.ok_or_else(missing)

@@ -36,6 +36,17 @@ impl Spelling {
     }
 }
 
+/// One of a byte-level vocabulary's trained `tokens` that shows it not to be in GPT-2's alphabet.
+/// A few tokens outside the alphabet are common, but not where no token has its space, `Ġ`.
+pub(crate) fn outside_alphabet<'a>(
+    mut tokens: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    if tokens.clone().any(|token| token.chars().any(|c| byte_of(c) == Some(b' '))) {
+        return None;
+    }
+    tokens.find(|token| token.chars().any(|c| byte_of(c).is_none()))
+}
+
 fn lone_byte(token: &str) -> Option<u8> {
     let digits = token.strip_prefix("<0x")?.strip_suffix('>')?;
     let is_byte = digits.len() == 2 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());

@@ -1,6 +1,6 @@
 //! Every format against its makers' own encodings, and as people save or damage it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sgc_runtime::Vocabulary;
 use sgc_tokenizer::{ErrorKind, Repository, Tokenizer};
 use std::fs;
@@ -61,6 +61,36 @@ fn a_continuations_bytes_are_exactly_its_text() {
         for text in odd.into_iter().chain([corpus.as_str(), &latin, "e\u{301} 뷁🦀"]) {
             let tokens = tokenizer.encode_continuation(text).unwrap();
             assert_eq!(spell(tokenizer.vocabulary(), &tokens), text.as_bytes(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_normalizer_changes_prompts_but_neither_continuations_nor_the_vocabulary() {
+    let text = " The café, cafe\u{301}: ﬁne 한글 <tool_call> ";
+    let normalizers = [
+        json!({"type": "NFD"}),
+        json!({"type": "NFKC"}),
+        json!({"type": "Lowercase"}),
+        json!({"type": "Strip", "strip_left": true, "strip_right": true}),
+        json!({"type": "Replace", "pattern": {"String": "e"}, "content": "a"}),
+        json!({"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "StripAccents"}]}),
+    ];
+    for name in ["byte-level/tokenizer.json", "sentencepiece/tokenizer.json"] {
+        let file: Value = serde_json::from_slice(&fs::read(fixture(name)).unwrap()).unwrap();
+        let plain = Tokenizer::from_json(&file.to_string(), &[]).unwrap();
+        for normalizer in &normalizers {
+            let steps = [normalizer, &file["normalizer"]].into_iter().filter(|s| !s.is_null());
+            let mut changed = file.clone();
+            changed["normalizer"] =
+                json!({"type": "Sequence", "normalizers": steps.collect::<Vec<_>>()});
+            let changed = Tokenizer::from_json(&changed.to_string(), &[]).unwrap();
+            let case = format!("{name}: {normalizer}");
+            assert_ne!(changed.encode(text).unwrap(), plain.encode(text).unwrap(), "{case}");
+            changed.vocabulary().check_matches(plain.vocabulary()).unwrap();
+            let tokens = changed.encode_continuation(text).unwrap();
+            assert_eq!(tokens, plain.encode_continuation(text).unwrap(), "{case}");
+            assert_eq!(spell(changed.vocabulary(), &tokens), text.as_bytes(), "{case}");
         }
     }
 }
@@ -189,7 +219,7 @@ fn a_folders_tokenizer_is_found_unless_there_is_a_choice() {
     copy("sentencepiece/generation_config.json", "config.json");
     assert_eq!(open().unwrap().eos_token(), Some("</s>"));
 
-    let repository = Repository::open(folder.path().to_str().unwrap()).unwrap();
+    let repository = Repository::from_path(folder.path()).unwrap();
     let files = ["tokenizer.model", "config.json"].map(|name| folder.path().join(name));
     assert_eq!(Tokenizer::files(&repository).unwrap(), files);
 }

@@ -55,6 +55,14 @@ fn a_byte_with_no_token_cannot_be_continued_with() {
 }
 
 #[test]
+fn a_normalizer_with_a_broken_table_is_an_error() {
+    let (name, mut file) = byte_level(&[(5, "</s>", true)]);
+    file["normalizer"] = json!({"type": "Precompiled", "precompiled_charsmap": "AAAAAA=="});
+    let error = load(&[(name, file)]).unwrap().encode("a").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Malformed);
+}
+
+#[test]
 fn end_tokens_come_from_all_configs_and_become_special() {
     let added = [(5, "<a>", true), (6, "<b>", false), (7, "<c>", true), (8, "</s>", true)];
     let decoder = json!({"9": {"content": "<d>", "special": true}});
@@ -74,6 +82,8 @@ fn end_tokens_come_from_all_configs_and_become_special() {
     assert_eq!(listing(&tokenizer), r"a|b| |\x00|\xc3|[<a>]|[<b>]|[<c>]|[</s>]|[<d>]");
     assert_eq!(tokenizer.eos_token(), Some("<a>"));
     assert_eq!(tokenizer.with_end_tokens(&[8]).unwrap().vocabulary().end_tokens(), [8]);
+    let error = tokenizer.with_end_tokens(&[99]).unwrap_err();
+    assert_eq!(error.to_string(), "the end token 99 is not in this tokenizer of 10 tokens");
 }
 
 #[test]
@@ -116,6 +126,14 @@ fn the_config_decides_the_start_token_and_the_template_file_wins() {
 }
 
 #[test]
+fn a_config_that_asks_for_a_start_token_need_not_name_it() {
+    let (name, mut file) = byte_level(&[(5, "<s>", true), (6, "</s>", true)]);
+    file["post_processor"] = json!({"type": "RobertaProcessing", "cls": ["<s>", 5]});
+    let config = ("tokenizer_config.json", json!({"add_bos_token": true}));
+    assert_eq!(load(&[(name, file), config]).unwrap().encode("a").unwrap(), [5, 2, 0]);
+}
+
+#[test]
 fn sentencepiece_ids_may_have_equal_bytes_and_added_spaces() {
     let spaces = json!({"type": "Replace", "pattern": {"String": " "}, "content": "▁"});
     let vocab = json!({"<unk>": 0, "</s>": 1, "<0x61>": 2, "<0xFF>": 3, "a": 4, "▁": 5, "▁a": 6});
@@ -152,6 +170,23 @@ fn vocab_and_merges_files_are_byte_level() {
         load(&[("vocab.json", vocab), ("merges.txt", json!("#version: 0.2\nĠ a\n"))]).unwrap();
     assert_eq!(listing(&tokenizer), "a| | a|[<|endoftext|>]");
     assert_eq!(tokenizer.encode("a a").unwrap(), [0, 2]);
+}
+
+#[test]
+fn byte_level_tokens_in_another_normal_form_or_encoding_are_refused() {
+    let with_space = |space: &str| {
+        let (name, mut file) = byte_level(&[(2, "<｜end▁of▁sentence｜>", true)]);
+        file["model"]["vocab"] = json!({"a": 0, space: 1, "<｜end▁of▁sentence｜>": 2});
+        [(name, file)]
+    };
+    // Decomposed, read as Latin-1, and not byte-level at all.
+    for space in ["G\u{307}", "Ä\u{A0}", "▁"] {
+        let pair = [("vocab.json", json!({space: 0, "</s>": 1})), ("merges.txt", json!(""))];
+        for error in [load(&with_space(space)).unwrap_err(), load(&pair).unwrap_err()] {
+            assert!(error.to_string().contains("not in the byte-level alphabet"), "{error}");
+        }
+    }
+    assert_eq!(listing(&load(&with_space("b")).unwrap()), "a|b|[<｜end▁of▁sentence｜>]");
 }
 
 #[test]

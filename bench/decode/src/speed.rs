@@ -65,7 +65,7 @@ pub fn run(args: &Args, model: &Transformer, tokenizer: &Tokenizer) -> Result<()
             Chat::new().user(PROMPT).format(format_instruction(&grammar)?).encode(tokenizer)?;
         let (known, last) = prompt.split_at(prompt.len() - 1);
         let mut decoder = Decoder::new(model, tokenizer);
-        decoder.cache_prefix(known)?;
+        decoder.cache_prefix(&prompt)?;
         let mut cache = model.new_cache();
         model.forward(known, &mut cache)?;
 

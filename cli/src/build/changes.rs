@@ -1,17 +1,17 @@
 //! How the project differs from its lock (`--check`) or from a commit (`--against`).
 
 use super::Plan;
+use super::baseline::Baseline;
 use super::lock::{self, Lock, PinnedGrammar};
 use super::project::{Project, Unit};
 use super::tree::Tree;
 use crate::batch::Batch;
 use crate::diff;
-use crate::error::{Result, Status};
+use crate::error::{Error, Result, Status};
 use crate::output::{Output, OutputFormat, code_block, printable};
 use serde_json::json;
 use sgc_compiler::Report;
-use sgc_compiler::diff::{Diff, Side, compare};
-use std::collections::BTreeMap;
+use sgc_compiler::diff::{Side, compare};
 
 /// The lines shown of one snapshot's changes.
 const LONGEST_PATCH: usize = 40;
@@ -24,22 +24,14 @@ pub(super) fn check(
     explain: bool,
     out: &Output,
 ) -> Result<Status> {
-    let empty = Lock::default();
-    let old = plan.old_lock.as_ref().unwrap_or(&empty);
-    let is_changed = |name: &str| old.grammars.get(name) != plan.lock.grammars.get(name);
-    if explain && plan.is_lock_stale() && plan.old_lock.is_some() {
-        let changed = |unit: &Unit| is_changed(unit.name());
-        let compared = |unit: &Unit| {
-            let (source, options) = old.grammars[unit.name()].source(unit.name())?;
-            let now = Side::source(&unit.file.source, &unit.options)?;
-            Ok(compare(&Side::source(&source, &options)?, &now)?)
-        };
-        report(plan, &old.grammars, Some(old), batch, changed, compared).write(out)?;
+    if let Some(old) = plan.old_lock.as_ref().filter(|_| explain && plan.is_lock_stale()) {
+        against_lock(old, plan, batch).write(out)?;
     }
 
     let stale = |path: &str, message: &str| {
         let report = Report::new("stale", message).in_file(project.tree.shown(path));
-        out.finding(&report.with_help("run `sgc build`, and commit the result"), json!({}))
+        let report = report.with_help("run `sgc build`, and commit the result");
+        out.finding(&report, json!({"kind": "finding"}))
     };
     for snapshot in &plan.stale {
         match (&snapshot.found, &snapshot.expected) {
@@ -66,6 +58,26 @@ pub(super) fn check(
     Ok(Status::finding_if(plan.is_lock_stale() || !plan.stale.is_empty()))
 }
 
+fn against_lock(old: &Lock, plan: &Plan, batch: &Batch) -> diff::Report {
+    let mut baseline = Baseline::default();
+    for (name, pinned) in &old.grammars {
+        baseline.units.insert(name.clone(), pinned.unit(name).map_err(Error::into_report));
+    }
+    for (name, pinned) in &old.tokenizers {
+        baseline.tokenizers.insert(name, (&pinned.source, &pinned.options));
+    }
+    let mut report = baseline.report(plan, batch, |was, now, _| {
+        let name = now.name();
+        if old.grammars[name] == plan.lock.grammars[name] && was.options == now.options {
+            return Ok(None);
+        }
+        let [was, now] = [was, now].map(|unit| Side::source(&unit.file.source, &unit.options));
+        Ok(Some(compare(&was?, &now?)?))
+    });
+    report.tokenizer_changes = plan.lock.tokenizer_changes(old);
+    report
+}
+
 /// Reads the sources as they were in `base`. Its snapshots, which may have been stale, are not used.
 pub(super) fn against(
     base: Tree,
@@ -76,77 +88,37 @@ pub(super) fn against(
 ) -> Result<diff::Report> {
     let old_lock = Lock::read(&base).unwrap_or_default();
     let project = Project::open(base, manifest)?;
-    let (mut old, mut unreadable) = (BTreeMap::new(), Vec::new());
-    for (path, unit) in project.iter().flat_map(|project| project.paths.iter().zip(project.units()))
-    {
-        match unit {
-            Ok(unit) => drop(old.insert(unit.name().to_owned(), Ok(unit))),
-            Err(error) => unreadable.push((path, error.into_report())),
-        }
-    }
-    for (path, error) in unreadable {
-        match plan.units.iter().find(|unit| unit.path == *path) {
-            Some(unit) => drop(old.insert(unit.name().to_owned(), Err(error))),
-            None => out.report(&error.into_warning()),
-        }
-    }
-
-    let compile = |unit: &Unit| -> Result<_> {
-        let compiled = unit.file.compile(batch.cache.as_ref(), &plan.compiler, &unit.options);
-        Ok(compiled.map_err(|error| unit.file.report(&error))?.into_grammar())
-    };
-    let changed = |unit: &Unit| {
-        let now = &plan.lock.grammars[unit.name()];
-        let pin = |was: &Unit| -> Result<_> {
-            Ok(PinnedGrammar::new(
-                was,
-                compile(was)?.info()?,
-                &was.dump(&plan.compiler)?,
-                Some(now),
-            ))
+    let baseline = project.as_ref().map(|old| baseline(old, plan, out)).unwrap_or_default();
+    let mut report = baseline.report(plan, batch, |was, now, compiler| {
+        let compile = |unit: &Unit| -> Result<_> {
+            let compiled = unit.file.compile(batch.cache.as_ref(), compiler, &unit.options);
+            Ok(compiled.map_err(|error| unit.file.report(&error))?.into_grammar())
         };
-        !old[unit.name()].as_ref().is_ok_and(|was| pin(was).is_ok_and(|was| was == *now))
-    };
-    let compared = |unit: &Unit| {
-        let was = compile(old[unit.name()].as_ref().map_err(Report::clone)?)?;
-        Ok(compare(&Side::grammar(&was)?, &Side::grammar(&compile(unit)?)?)?)
-    };
-    Ok(report(plan, &old, old_lock.as_ref(), batch, changed, compared))
+        let (old, new) = (compile(was)?, compile(now)?);
+        let pinned = PinnedGrammar::new(now, new.info()?, &now.dump(compiler)?, None);
+        if PinnedGrammar::new(was, old.info()?, &was.dump(compiler)?, Some(&pinned)) == pinned {
+            return Ok(None);
+        }
+        Ok(Some(compare(&Side::grammar(&old)?, &Side::grammar(&new)?)?))
+    });
+    report.tokenizer_changes =
+        old_lock.map(|old| plan.lock.tokenizer_changes(&old)).unwrap_or_default();
+    Ok(report)
 }
 
-/// The changes from the grammars named in `old`. The closures get only units that are there too.
-fn report<T: Sync>(
-    plan: &Plan,
-    old: &BTreeMap<String, T>,
-    old_lock: Option<&Lock>,
-    batch: &Batch,
-    changed: impl Fn(&Unit) -> bool + Sync,
-    compared: impl Fn(&Unit) -> Result<Diff> + Sync,
-) -> diff::Report {
-    let diffs = batch.map(&plan.units, |unit| {
-        (old.contains_key(unit.name()) && changed(unit)).then(|| compared(unit))
-    });
-    let mut report = diff::Report::new();
-    for (unit, diff) in plan.units.iter().zip(diffs) {
-        let (name, file) = (unit.name(), &unit.file.path);
-        match diff {
-            Some(Ok(diff)) => report.compared(name, file, diff),
-            Some(Err(error)) => report.unknown(name, file, error.into_report().message()),
-            None if old.contains_key(name) => {}
-            None => report.added(name),
+fn baseline<'a>(old: &'a Project, plan: &Plan, out: &Output) -> Baseline<'a> {
+    let mut baseline = Baseline::default();
+    for (name, target) in &old.manifest.tokenizers {
+        baseline.tokenizers.insert(name, (&target.source, &target.options));
+    }
+    for (path, unit) in old.paths.iter().zip(old.units()) {
+        // A source that cannot be read has no name but the one that it has now.
+        let now = || plan.units.iter().find(|unit| unit.path == *path);
+        let name = unit.as_ref().ok().or_else(now).map(|unit| unit.name().to_owned());
+        match (name, unit.map_err(Error::into_report)) {
+            (Some(name), unit) => _ = baseline.units.insert(name, unit),
+            (None, unit) => unit.err().into_iter().for_each(|e| out.report(&e.into_warning())),
         }
     }
-    let removed = old.keys().filter(|name| !plan.lock.grammars.contains_key(*name));
-    removed.for_each(|name| report.removed(name));
-    // Sources are compared under their own options, which leave out those of a tokenizer.
-    for (name, new) in &plan.lock.tokenizers {
-        let Some(was) = old_lock.and_then(|lock| lock.tokenizers.get(name)) else { continue };
-        let shaping = ["closed-objects", "lenient", "reasoning-end"];
-        if shaping.iter().any(|&key| was.options.get(key) != new.options.get(key)) {
-            report.unknown(name, lock::FILE, "the tokenizer's options change every grammar");
-        }
-    }
-    let notes = old_lock.into_iter().flat_map(|old| plan.lock.tokenizer_changes(old));
-    notes.for_each(|note| report.note(note));
-    report
+    baseline
 }

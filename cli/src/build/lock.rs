@@ -8,15 +8,16 @@ use super::project::Unit;
 use super::stamp::digest;
 use super::tree::Tree;
 use crate::error::{Error, Result};
+use crate::input::SourceFile;
 use serde::{Deserialize, Serialize};
-use sgc_compiler::{Format, Options, Report, Source};
+use sgc_compiler::{Format, Options, Report, Source, internal};
 use sgc_runtime::{Info, Vocabulary};
 use std::collections::BTreeMap;
 
 pub const FILE: &str = "sgc.lock";
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Lock {
     #[serde(default)]
     pub tokenizers: BTreeMap<String, PinnedTokenizer>,
@@ -36,7 +37,7 @@ pub struct PinnedTokenizer {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct PinnedGrammar {
-    pub path: String,
+    path: String,
     format: String,
     /// The digest of its snapshot.
     snapshot: String,
@@ -51,7 +52,7 @@ impl Lock {
     pub fn read(tree: &Tree) -> Result<Option<Self>> {
         #[derive(Deserialize)]
         struct Versioned {
-            version: u32,
+            version: u64,
         }
         let Some(text) = tree.text(FILE)? else { return Ok(None) };
         let damaged = |error: toml::de::Error| {
@@ -61,10 +62,7 @@ impl Lock {
                 .with_help("restore it, or delete it and run `sgc build`")
         };
         let Versioned { version } = toml::from_str(&text).map_err(damaged)?;
-        if version != VERSION {
-            let error = Error::new("lock", format!("this sgc cannot read version {version}"));
-            return Err(error.in_file(tree.shown(FILE)).with_help("upgrade sgc"));
-        }
+        super::check_version(&tree.shown(FILE), version, VERSION)?;
         Ok(Some(toml::from_str(&text).map_err(damaged)?))
     }
 
@@ -73,10 +71,6 @@ impl Lock {
         Ok(format!(
             "# Written by `sgc build`. Commit it, and do not edit it.\nversion = {VERSION}\n\n{tables}"
         ))
-    }
-
-    pub fn same_as(&self, other: &Self) -> bool {
-        self.tokenizers == other.tokenizers && self.grammars == other.grammars
     }
 
     /// What differs in the tokenizers since `old`, in words.
@@ -109,11 +103,12 @@ impl PinnedTokenizer {
     }
 
     fn facts(&self) -> [(&str, String); 4] {
+        let options = self.options.iter().map(|(name, value)| format!("{name}={value}"));
         [
             ("source", self.source.clone()),
             ("fingerprint", self.fingerprint.clone()),
             ("end tokens", format!("{:?}", self.end_tokens)),
-            ("options", format!("{:?}", self.options)),
+            ("options", format!("[{}]", options.collect::<Vec<_>>().join(", "))),
         ]
     }
 }
@@ -122,9 +117,10 @@ impl PinnedGrammar {
     /// `info` is from a compile of the unit, and `earlier` is its entry so far.
     pub fn new(unit: &Unit, info: Info, snapshot: &str, earlier: Option<&Self>) -> Self {
         let normalised = |text: String| {
-            Source::new("", Format::JsonSchema, text.as_str()).normalised().unwrap_or(text)
+            internal::normalised(&Source::new("", Format::JsonSchema, &*text)).unwrap_or(text)
         };
-        let (source, snapshot) = (unit.file.source.normalised(), digest(snapshot.as_bytes()));
+        let (source, snapshot) =
+            (internal::normalised(&unit.file.source), digest(snapshot.as_bytes()));
         let (source, files) = match (source, earlier) {
             // A source with no normal form keeps the wording that first gave this snapshot.
             (None, Some(old)) if old.snapshot == snapshot => {
@@ -135,15 +131,17 @@ impl PinnedGrammar {
                 (source.unwrap_or(info.source), files.collect())
             }
         };
-        let (path, options) = (unit.path.clone(), unit.options.record().into_iter().collect());
+        let (path, options) =
+            (unit.path.clone(), internal::record(&unit.options).into_iter().collect());
         Self { path, format: info.format, snapshot, source, options, files }
     }
 
-    pub fn source(&self, name: &str) -> Result<(Source, Options)> {
+    /// The source as it was when it was pinned.
+    pub fn unit(&self, name: &str) -> Result<Unit> {
         let source = Source::new(name, self.format.parse()?, self.source.as_str());
-        Ok((
-            source.with_files(self.files.clone()),
-            manifest::apply(Options::default(), &self.options)?,
-        ))
+        let source = source.with_files(self.files.clone());
+        let options = manifest::apply(Options::default(), &self.options)?;
+        let file = SourceFile { path: self.path.clone(), source };
+        Ok(Unit { path: self.path.clone(), file, options })
     }
 }

@@ -1,8 +1,9 @@
 //! Reading `sgc.toml`. Every fault has its place, and an unknown key the nearest known one.
 
+use super::pattern::Pattern;
 use crate::cache::Bounds;
 use crate::error::{Error, Result};
-use globset::{GlobBuilder, GlobMatcher};
+use sgc_compiler::internal::{OPTIONS, OptionKind};
 use sgc_compiler::{Diagnostic, Format, Options, Report};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -37,13 +38,6 @@ pub struct Manifest {
     pub cache: Bounds,
 }
 
-pub struct Pattern {
-    pub text: String,
-    pub glob: GlobMatcher,
-    /// What to say if no file matches.
-    pub unmatched: Report,
-}
-
 pub struct Target {
     pub source: String,
     pub thin: bool,
@@ -69,11 +63,8 @@ pub fn parse(path: &str, text: &str) -> Result<Manifest> {
     let root =
         DeTable::parse(text).map_err(|e| r.error(e.span().unwrap_or_default(), e.message()))?;
     let root = root.get_ref();
-    if let Some(version) = root.get("version")
-        && r.number(version)? != VERSION
-    {
-        let error = r.error(version.span(), &format!("this sgc reads only version {VERSION}"));
-        return Err(error.with_help("upgrade sgc"));
+    if let Some(version) = optional(root, "version", |v| r.number(v))? {
+        super::check_version(path, version, VERSION)?;
     }
     r.check_keys(
         root,
@@ -169,7 +160,9 @@ impl Reader<'_> {
         let name = &**key.get_ref();
         let nearest = known.iter().map(|known| (strsim::jaro_winkler(name, known), known));
         let help = match nearest.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            _ if Options::NAMES.contains(&name) => "it belongs under `[options]`".into(),
+            _ if OPTIONS.iter().any(|option| option.0 == name) => {
+                "it belongs under `[options]`".into()
+            }
             Some((0.7.., nearest)) => format!("did you mean `{nearest}`?"),
             _ => format!("the keys here are {}", known.join(", ")),
         };
@@ -178,13 +171,14 @@ impl Reader<'_> {
 
     /// The options in a table that may also have the keys `others`.
     fn settings(&self, table: &DeTable<'_>, others: &[&str]) -> Result<Settings> {
-        self.check_keys(table, &[others, Options::NAMES].concat())?;
-        let given = Options::NAMES.iter().filter_map(|&name| Some((name, table.get(name)?)));
-        let settings = given.map(|(name, value)| {
-            let text = match value.get_ref() {
-                DeValue::Boolean(switch) => switch.to_string(),
-                DeValue::Integer(_) => self.number(value)?.to_string(),
-                _ => self.string(value)?,
+        let names = OPTIONS.iter().map(|option| option.0);
+        self.check_keys(table, &others.iter().copied().chain(names).collect::<Vec<_>>())?;
+        let given = OPTIONS.iter().filter_map(|&(name, kind)| Some((name, kind, table.get(name)?)));
+        let settings = given.map(|(name, kind, value)| {
+            let text = match kind {
+                OptionKind::Switch => self.switch(value)?.to_string(),
+                OptionKind::Number => self.number(value)?.to_string(),
+                OptionKind::Text => self.string(value)?,
             };
             let checked = Options::default().set(name, &text);
             checked.map_err(|error| self.error(value.span(), &error.to_string()))?;
@@ -197,11 +191,10 @@ impl Reader<'_> {
     fn patterns(&self, value: &Value<'_>) -> Result<Vec<Pattern>> {
         let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |list| list);
         let pattern = |item: &Value<'_>| {
-            let text = self.string(item)?.trim_start_matches("./").trim_end_matches('/').to_owned();
-            let glob = GlobBuilder::new(&text).literal_separator(true).build();
-            let glob = glob.map_err(|e| self.error(item.span(), &e.to_string()))?.compile_matcher();
+            let text = self.string(item)?;
             let unmatched = self.error(item.span(), &format!("no source matches `{text}`"));
-            Ok(Pattern { text, glob, unmatched: unmatched.into_report() })
+            Pattern::new(&text, unmatched.into_report())
+                .map_err(|error| self.error(item.span(), &error.to_string()))
         };
         items.iter().map(pattern).collect()
     }

@@ -1,7 +1,9 @@
 //! From a manifest's globs to its sources, each with its options.
 
-use super::manifest::{self, Manifest, Pattern};
+use super::manifest::{self, Manifest, Settings};
+use super::pattern::tidy;
 use super::tree::Tree;
+use super::{lock, snapshots};
 use crate::error::{Error, Result};
 use crate::input::SourceFile;
 use sgc_compiler::{Compiler, Options, Report};
@@ -17,6 +19,8 @@ pub struct Project {
     pub warnings: Vec<Report>,
 }
 
+/// One source, with the options that the manifest gives it.
+#[derive(Clone)]
 pub struct Unit {
     pub path: String,
     pub file: SourceFile,
@@ -40,32 +44,40 @@ pub fn locate(given: Option<&Path>) -> Result<(PathBuf, String)> {
     Ok((std::iter::repeat_n("..", levels).collect(), manifest::FILE.into()))
 }
 
+/// Whether a file is of a kind that `sgc build` itself reads or writes, and so never a source.
+fn is_ours(path: &str, manifest: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    [manifest, manifest::FILE, lock::FILE].contains(&name)
+        || [".sgc", snapshots::SUFFIX].iter().any(|suffix| name.ends_with(suffix))
+}
+
 impl Project {
     /// `None` if the tree has no such manifest.
-    pub fn open(tree: Tree, manifest: &str) -> Result<Option<Self>> {
-        let Some(text) = tree.text(manifest)? else { return Ok(None) };
-        let own_files = [manifest, super::lock::FILE];
-        let manifest = manifest::parse(&tree.shown(manifest), &text)?;
-        let is_output = |path: &str| {
-            let is_in = |folder: &str| Path::new(path).starts_with(folder.trim_start_matches("./"));
-            own_files.contains(&path)
-                || (is_in(&manifest.out_dir) && path.ends_with(".sgc"))
-                || (is_in(&manifest.snapshot_dir) && path.ends_with(super::snapshots::SUFFIX))
-        };
+    pub fn open(tree: Tree, file: &str) -> Result<Option<Self>> {
+        let Some(text) = tree.text(file)? else { return Ok(None) };
+        let manifest = manifest::parse(&tree.shown(file), &text)?;
+        let tokenizers: Vec<_> = manifest.tokenizers.values().map(|t| tidy(&t.source)).collect();
         let (mut paths, mut warnings) = (BTreeSet::new(), Vec::new());
         for pattern in &manifest.sources {
             let (folder, depth) = pattern.scope();
+            // A pattern takes files from a tokenizer's folder only if it starts there.
+            let is_tokenizer = |path: &str| {
+                let mut passed = tokenizers.iter().filter(|t| !Path::new(&folder).starts_with(t));
+                passed.any(|tokenizer| Path::new(path).starts_with(tokenizer))
+            };
             let mut found = tree.list(&folder, depth)?;
-            found.retain(|path| pattern.matches(path) && !is_output(path));
-            if found.is_empty() && folder == pattern.text {
+            found.retain(|path| {
+                pattern.selects(path) && !is_ours(path, file) && !is_tokenizer(path)
+            });
+            if found.is_empty() && pattern.is_literal() {
                 return Err(pattern.unmatched.clone().into());
             }
             warnings.extend(found.is_empty().then(|| pattern.unmatched.clone().into_warning()));
             paths.extend(found);
         }
-        paths.retain(|path| !manifest.exclude.iter().any(|pattern| pattern.matches(path)));
+        paths.retain(|path| !manifest.exclude.iter().any(|pattern| pattern.covers(path)));
         let idle = manifest.overrides.iter().flat_map(|overriding| &overriding.sources);
-        let idle = idle.filter(|pattern| !paths.iter().any(|path| pattern.matches(path)));
+        let idle = idle.filter(|pattern| !paths.iter().any(|path| pattern.covers(path)));
         warnings.extend(idle.map(|pattern| pattern.unmatched.clone().into_warning()));
         Ok(Some(Self { tree, manifest, paths, warnings }))
     }
@@ -79,7 +91,7 @@ impl Project {
         let mut options = manifest::apply(Options::default(), &self.manifest.options)?;
         let (mut name, mut format) = (None, None);
         for overriding in &self.manifest.overrides {
-            if overriding.sources.iter().any(|pattern| pattern.matches(path)) {
+            if overriding.sources.iter().any(|pattern| pattern.covers(path)) {
                 options = manifest::apply(options, &overriding.options)?;
                 (name, format) = (overriding.name.as_ref().or(name), overriding.format.or(format));
             }
@@ -112,23 +124,13 @@ impl Unit {
         self.file.source.name()
     }
 
+    /// The same, with a tokenizer's options too.
+    pub fn under(&self, settings: &Settings) -> Result<Self> {
+        Ok(Self { options: manifest::apply(self.options.clone(), settings)?, ..self.clone() })
+    }
+
     /// The text of its snapshot.
     pub fn dump(&self, compiler: &Compiler) -> Result<String> {
         Ok(compiler.dump(&self.file.source, &self.options).map_err(|e| self.file.report(&e))?)
-    }
-}
-
-impl Pattern {
-    /// The name of a folder matches all that is in it.
-    fn matches(&self, path: &str) -> bool {
-        self.glob.is_match(path) || Path::new(path).starts_with(&self.text)
-    }
-
-    /// The folder that holds every match, and how far down to look.
-    fn scope(&self) -> (String, usize) {
-        let parts: Vec<_> = self.text.split('/').collect();
-        let plain = parts.iter().take_while(|part| !part.contains(['*', '?', '[', '{'])).count();
-        let is_deep = plain == parts.len() || self.text.contains("**");
-        (parts[..plain].join("/"), if is_deep { usize::MAX } else { parts.len() - plain })
     }
 }

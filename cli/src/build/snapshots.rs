@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 pub const SUFFIX: &str = ".snap";
 /// How every version of a snapshot starts. Other tools' files in the folder are left alone.
-const MARK: &str = "# sgc snapshot";
+const MARK: &str = "# sgc snapshot, version ";
 
 /// A file that is not as it should be. `None` stands for no file.
 pub struct Stale {
@@ -17,19 +17,27 @@ pub struct Stale {
 
 /// Compares the folder with `dumps`, which are by grammar name.
 pub fn stale(tree: &Tree, folder: &str, dumps: BTreeMap<String, String>) -> Result<Vec<Stale>> {
+    let current = dumps.values().find_map(|dump| version(dump));
     let mut expected: BTreeMap<_, _> = names(tree, folder)?.map(|name| (name, None)).collect();
     expected.extend(dumps.into_iter().map(|(name, dump)| (name, Some(dump))));
     let mut stale = Vec::new();
     for (name, expected) in expected {
         let path = path(folder, &name);
         let found = tree.text(&path)?;
-        let is_ours =
-            expected.is_some() || found.as_ref().is_some_and(|text| text.starts_with(MARK));
-        if is_ours && found != expected {
+        let version = found.as_deref().and_then(version);
+        if let Some((version, current)) = version.zip(current) {
+            super::check_version(&tree.shown(&path), version, current)?;
+        }
+        if (expected.is_some() || version.is_some()) && found != expected {
             stale.push(Stale { path, found, expected });
         }
     }
     Ok(stale)
+}
+
+/// `None` if the text is not a snapshot.
+fn version(text: &str) -> Option<u64> {
+    text.strip_prefix(MARK)?.split_whitespace().next()?.parse().ok()
 }
 
 pub fn path(folder: &str, name: &str) -> String {

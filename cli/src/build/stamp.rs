@@ -28,7 +28,7 @@ pub fn digest(bytes: &[u8]) -> String {
 }
 
 /// For files too large to read every time: the real path, size and time of change.
-fn outward(path: &Path) -> Option<String> {
+fn file_identity(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;
     Some(format!(
         "{:?} {} {:?}",
@@ -40,14 +40,14 @@ fn outward(path: &Path) -> Option<String> {
 
 /// What a build depends on, apart from the contents of the project's files.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Setting {
+pub struct Inputs {
     /// This program, and the tokenizers' files.
     tools: Vec<Option<String>>,
     sources: BTreeSet<String>,
     manifest: Digests,
 }
 
-impl Setting {
+impl Inputs {
     /// Call it when only the manifest has been read.
     pub fn of(project: &Project, out: &Output) -> Result<Self> {
         let mut paths: Vec<_> = std::env::current_exe().into_iter().collect();
@@ -55,14 +55,14 @@ impl Setting {
             let repository = input::repository(&project.tokenizer(&target.source), out)?;
             paths.extend(Tokenizer::files(&repository)?);
         }
-        let tools = paths.iter().map(|path| outward(path)).collect();
+        let tools = paths.iter().map(|path| file_identity(path)).collect();
         Ok(Self { tools, sources: project.paths.clone(), manifest: project.tree.reads() })
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Stamp {
-    setting: Setting,
+    inputs: Inputs,
     files: Digests,
     artifacts: Vec<Option<String>>,
     pub built: Vec<Built>,
@@ -70,24 +70,24 @@ pub struct Stamp {
 }
 
 fn artifacts(project: &Project) -> Vec<Option<String>> {
-    project.manifest.tokenizers.keys().map(|name| outward(&project.artifact(name))).collect()
+    project.manifest.tokenizers.keys().map(|name| file_identity(&project.artifact(name))).collect()
 }
 
 impl Stamp {
     /// `written` has the digests of the files that the build changed after it read them.
     pub fn new(
         project: &Project,
-        setting: Setting,
+        inputs: Inputs,
         written: Digests,
         built: Vec<Built>,
         warnings: Vec<String>,
     ) -> Self {
         let files = project.tree.reads().into_iter().chain(written).collect();
-        Self { setting, files, artifacts: artifacts(project), built, warnings }
+        Self { inputs, files, artifacts: artifacts(project), built, warnings }
     }
 
     /// The last build's stamp, if nothing has changed since.
-    pub fn fresh(project: &Project, setting: &Setting) -> Option<Self> {
+    pub fn fresh(project: &Project, inputs: &Inputs) -> Option<Self> {
         let Project { tree, manifest, .. } = project;
         let bytes = fs::read(tree.path(&manifest.out_dir).join(FILE)).ok()?;
         let stamp: Self = serde_json::from_slice(&bytes).ok()?;
@@ -97,7 +97,7 @@ impl Stamp {
         let is_known = |name: String| {
             stamp.files.contains_key(&snapshots::path(&manifest.snapshot_dir, &name))
         };
-        let is_fresh = stamp.setting == *setting
+        let is_fresh = stamp.inputs == *inputs
             && stamp.artifacts == artifacts(project)
             && stamp.files.iter().all(is_same)
             && snapshots::names(tree, &manifest.snapshot_dir).ok()?.all(is_known);

@@ -15,51 +15,78 @@ pub enum FailOn {
 
 #[derive(Default)]
 pub struct Report {
-    entries: Vec<(String, Change)>,
-    notes: Vec<String>,
+    entries: Vec<Entry>,
+    /// A project's tokenizers, by name. `sgc diff` has none.
+    tokenizers: Vec<String>,
+    /// In words.
+    pub tokenizer_changes: Vec<String>,
+}
+
+struct Entry {
+    name: String,
+    /// Those whose artifacts have this change.
+    tokenizers: Vec<String>,
+    change: Change,
 }
 
 enum Change {
     Added,
     Removed,
-    /// The error says why the two could not be compared.
-    Compared {
-        file: String,
-        diff: std::result::Result<Diff, String>,
-    },
+    Compared { file: String, diff: Outcome },
 }
 
+/// The error says why two grammars could not be compared.
+type Outcome = std::result::Result<Diff, String>;
+
 impl Report {
-    pub fn new() -> Self {
-        Self::default()
+    pub fn for_tokenizers(tokenizers: Vec<String>) -> Self {
+        Self { tokenizers, ..Self::default() }
     }
 
     /// Adds a grammar that both sides have. Annotations are put on `file`.
     pub fn compared(&mut self, name: &str, file: &str, diff: Diff) {
-        self.entries.push((name.into(), Change::Compared { file: file.into(), diff: Ok(diff) }));
+        self.push(name, Change::Compared { file: file.into(), diff: Ok(diff) });
     }
 
-    /// Adds a grammar that both sides have, but that could not be compared.
-    pub fn unknown(&mut self, name: &str, file: &str, cause: &str) {
-        let change = Change::Compared { file: file.into(), diff: Err(cause.into()) };
-        self.entries.push((name.into(), change));
-    }
-
-    /// Adds a change to the whole project, such as of a tokenizer.
-    pub fn note(&mut self, note: String) {
-        self.notes.push(note);
+    /// The same for some of the tokenizers. Those with one verdict share the entry of the first.
+    pub fn compared_for(&mut self, tokenizers: &[&str], name: &str, file: &str, diff: Outcome) {
+        let change = Change::Compared { file: file.into(), diff };
+        let tokenizers = tokenizers.iter().map(|&name| name.to_owned());
+        let mut earlier = self.entries.iter_mut().rev().take_while(|entry| entry.name == name);
+        match earlier.find(|entry| entry.change.verdict() == change.verdict()) {
+            Some(entry) => {
+                entry.tokenizers.extend(tokenizers);
+                entry.tokenizers.sort();
+            }
+            None => {
+                let tokenizers = tokenizers.collect();
+                self.entries.push(Entry { name: name.into(), tokenizers, change });
+            }
+        }
     }
 
     pub fn added(&mut self, name: &str) {
-        self.entries.push((name.into(), Change::Added));
+        self.push(name, Change::Added);
     }
 
     pub fn removed(&mut self, name: &str) {
-        self.entries.push((name.into(), Change::Removed));
+        self.push(name, Change::Removed);
+    }
+
+    fn push(&mut self, name: &str, change: Change) {
+        self.entries.push(Entry { name: name.into(), tokenizers: self.tokenizers.clone(), change });
+    }
+
+    /// The grammar's name, and its tokenizers unless they are all.
+    fn title(&self, entry: &Entry) -> String {
+        match entry.tokenizers == self.tokenizers {
+            true => entry.name.clone(),
+            false => format!("{} (for {})", entry.name, entry.tokenizers.join(", ")),
+        }
     }
 
     pub fn fails(&self, on: FailOn) -> bool {
-        self.entries.iter().any(|(_, change)| match on {
+        self.entries.iter().any(|Entry { change, .. }| match on {
             FailOn::Wider => change.is_breaking(),
             FailOn::Any => change.verdict() != Verdict::Equal,
         })
@@ -69,20 +96,20 @@ impl Report {
         if out.format == OutputFormat::Markdown {
             return out.line(self.markdown());
         }
-        for note in &self.notes {
-            match out.format {
-                OutputFormat::Text => out.line(printable(note))?,
-                _ => {
-                    out.finding(&sgc_compiler::Report::new("note", note).into_warning(), json!({}))?
-                }
+        for change in &self.tokenizer_changes {
+            if out.format == OutputFormat::Text {
+                out.line(printable(change))?;
+            } else {
+                let warning = sgc_compiler::Report::new("tokenizer-changed", change);
+                out.finding(&warning.into_warning(), json!({"kind": "finding"}))?;
             }
         }
-        for (name, change) in &self.entries {
+        for entry @ Entry { change, .. } in &self.entries {
             let details = change.details();
             let indented: String = details.iter().map(|line| format!("\n  {line}")).collect();
-            let text = format!("{}: {}{indented}", printable(name), change.summary());
+            let text = format!("{}: {}{indented}", printable(&self.title(entry)), change.summary());
             match (out.format, change) {
-                (OutputFormat::Json, _) => out.line(change.json(name))?,
+                (OutputFormat::Json, _) => out.line(entry.json())?,
                 (OutputFormat::Github, Change::Compared { file, .. })
                     if change.verdict() != Verdict::Equal || !details.is_empty() =>
                 {
@@ -102,9 +129,11 @@ impl Report {
 
     fn markdown(&self) -> String {
         let (mut text, mut unchanged) = ("### Grammar changes\n".to_owned(), Vec::new());
-        self.notes.iter().for_each(|note| text += &format!("\n{}\n", code_span(note)));
-        for (name, change) in &self.entries {
-            let details = change.details();
+        for change in &self.tokenizer_changes {
+            text += &format!("\n{}\n", code_span(change));
+        }
+        for entry @ Entry { change, .. } in &self.entries {
+            let (name, details) = (&self.title(entry), change.details());
             if change.verdict() == Verdict::Equal && details.is_empty() {
                 unchanged.push(code_span(name));
                 continue;
@@ -179,18 +208,31 @@ impl Change {
             .chain(diff.changes().iter().map(|line| printable(line)))
             .collect()
     }
+}
 
-    fn json(&self, name: &str) -> serde_json::Value {
-        let list = |get: fn(&Diff) -> &[String]| self.diff().map(get).unwrap_or_default();
-        json!({
-            "name": name,
-            "status": self.status(),
-            "verdict": self.verdict().name(),
+impl Entry {
+    fn json(&self) -> serde_json::Value {
+        let change = &self.change;
+        let list = |get: fn(&Diff) -> &[String]| change.diff().map(get).unwrap_or_default();
+        let changes = match change {
+            Change::Compared { diff: Err(cause), .. } => std::slice::from_ref(cause),
+            _ => list(Diff::changes),
+        };
+        let mut line = json!({
+            "name": self.name,
+            "status": change.status(),
+            "verdict": change.verdict().name(),
             "only_old": list(Diff::only_old),
             "only_new": list(Diff::only_new),
             "paths": list(Diff::paths),
-            "changes": list(Diff::changes),
-        })
+            "changes": changes,
+        });
+        // `sgc build` prints other kinds of line too.
+        if !self.tokenizers.is_empty() {
+            line["kind"] = "change".into();
+            line["tokenizers"] = json!(self.tokenizers);
+        }
+        line
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
     /// Let --max-tokens cut the text, instead of steering it to a valid ending
-    #[arg(long = "no-token-budget", alias = "no-budget", action = clap::ArgAction::SetFalse)]
+    #[arg(long = "no-token-budget", action = clap::ArgAction::SetFalse)]
     token_budget: bool,
     /// Do not end before this many tokens, if the grammar can go on
     #[arg(long, value_name = "N")]

@@ -14,9 +14,9 @@ const WORDS: &str = "amber anchor autumn basket bridge bright candle canyon ceda
     maple meadow morning north ocean olive orbit paper pebble quiet rapid river silver slow small \
     stone summer timber valley velvet warm willow window winter café naïve";
 
-/// A vocabulary's tokens by their first byte, and then its special tokens.
-pub struct Lexicon<'a> {
+pub struct Writer<'a> {
     vocabulary: &'a Vocabulary,
+    /// The tokens by their first byte, and then the special tokens.
     groups: Vec<Vec<u32>>,
     words: Vec<&'a str>,
 }
@@ -25,7 +25,7 @@ const SPECIAL: usize = 256;
 /// Where more bytes than this may come next, the text is prose, not a name.
 const PROSE: usize = 80;
 
-impl<'a> Lexicon<'a> {
+impl<'a> Writer<'a> {
     /// `tags` are words that may start something within free text, such as a tool call.
     pub fn new(vocabulary: &'a Vocabulary, tags: &[&'a str]) -> Self {
         let mut groups = vec![Vec::new(); SPECIAL + 1];
@@ -37,13 +37,13 @@ impl<'a> Lexicon<'a> {
         Self { vocabulary, groups, words: WORDS.split(' ').chain(tags).collect() }
     }
 
-    /// A whole text and its number of tokens. It keeps to `guide` for as long as that can be done.
+    /// A whole text and its tokens. It keeps to `guide` for as long as that can be done.
     pub fn write(
         &self,
         matcher: Matcher,
         guide: Option<Matcher>,
         rng: &mut Rng,
-    ) -> Result<(Vec<u8>, usize)> {
+    ) -> Result<(Vec<u8>, Vec<u32>)> {
         let shortest = matcher.tokens_to_finish();
         let slack = matcher.tokens_left().unwrap_or(usize::MAX) - shortest;
         let tokens_per_word = if self.vocabulary.len() < 2_000 { 6 } else { 2 };
@@ -51,24 +51,24 @@ impl<'a> Lexicon<'a> {
         let mask = vec![0; self.vocabulary.mask_words()];
         let (text, word) = (Vec::new(), Vec::new());
         let mut draft =
-            Draft { lexicon: self, matcher, guide, rng, mask, text, word, is_closing: false };
+            Draft { writer: self, matcher, guide, rng, mask, text, word, is_closing: false };
 
-        let mut tokens = 0;
+        let mut tokens = Vec::new();
         while !draft.matcher.is_finished() {
             let owed = draft.matcher.tokens_to_finish();
-            let length = (tokens + owed).saturating_sub(shortest) as f32 / patience as f32;
+            let length = (tokens.len() + owed).saturating_sub(shortest) as f32 / patience as f32;
             let depth =
                 owed.saturating_sub(shortest) as f32 / (20 * tokens_per_word + shortest) as f32;
             let token = draft.choose(length.powi(3) + depth.powi(2))?;
             draft.accept(token)?;
-            tokens += 1;
+            tokens.push(token);
         }
         Ok((draft.text, tokens))
     }
 }
 
 struct Draft<'a> {
-    lexicon: &'a Lexicon<'a>,
+    writer: &'a Writer<'a>,
     matcher: Matcher,
     guide: Option<Matcher>,
     rng: &'a mut Rng,
@@ -104,7 +104,7 @@ impl Draft<'_> {
         // Where little but letters may come, as in a name, the rest deserves its turn.
         let word_chance = if next.len() > PROSE { 0.97 } else { 0.6 };
         if is_free_text && self.rng.f32() < word_chance {
-            let word = self.lexicon.words[self.rng.usize(..self.lexicon.words.len())];
+            let word = self.writer.words[self.rng.usize(..self.writer.words.len())];
             let space = if after_word && next.contains(&b' ') { " " } else { "" };
             self.word = [space, word].concat().into();
             if let Some(token) = self.spell() {
@@ -115,15 +115,15 @@ impl Draft<'_> {
             Some(token) => Ok(token),
             None if self.guide.take().is_some() => self.choose(haste),
             // Only a token that the grammar names by its id is left.
-            None => (0..self.lexicon.vocabulary.len() as u32)
+            None => (0..self.writer.vocabulary.len() as u32)
                 .find(|&token| allows(&self.mask, token))
-                .ok_or_else(|| Error::new("dead-end", "the mask allows no token")),
+                .ok_or_else(|| Error::new("internal", "the mask allows no token")),
         }
     }
 
     /// The longest allowed token that goes on with the word.
     fn spell(&mut self) -> Option<u32> {
-        let Lexicon { vocabulary, groups, .. } = self.lexicon;
+        let Writer { vocabulary, groups, .. } = self.writer;
         let word = std::mem::take(&mut self.word);
         let (length, token) = groups[usize::from(*word.first()?)]
             .iter()
@@ -142,7 +142,7 @@ impl Draft<'_> {
         self.matcher.set_token_budget(Some(self.matcher.tokens_to_finish()))?;
         self.matcher.fill_bitmask(&mut mask)?;
         self.matcher.set_token_budget(left)?;
-        let letters = (b'a'..=b'z').map(|byte| &self.lexicon.groups[usize::from(byte)]);
+        let letters = (b'a'..=b'z').map(|byte| &self.writer.groups[usize::from(byte)]);
         if letters.filter(|group| group.iter().any(|&token| allows(&mask, token))).count() >= 20 {
             return Ok(None);
         }
@@ -191,7 +191,7 @@ impl Draft<'_> {
 
     /// Mostly the group's shortest allowed token, which leaves the next choice open, else any.
     fn pick_in(&mut self, group: usize, mask: &[u32]) -> Option<u32> {
-        let Lexicon { vocabulary, groups, .. } = self.lexicon;
+        let Writer { vocabulary, groups, .. } = self.writer;
         let mut allowed: Vec<_> =
             groups[group].iter().copied().filter(|&t| allows(mask, t)).collect();
         self.rng.shuffle(&mut allowed);
@@ -203,7 +203,7 @@ impl Draft<'_> {
     }
 
     fn is_guided(&mut self, token: u32) -> bool {
-        match (&mut self.guide, self.lexicon.vocabulary.token_bytes(token)) {
+        match (&mut self.guide, self.writer.vocabulary.token_bytes(token)) {
             (Some(guide), Some(bytes)) => {
                 guide.accept_bytes(bytes).and_then(|()| guide.rollback(1)).is_ok()
             }
@@ -214,7 +214,7 @@ impl Draft<'_> {
     fn accept(&mut self, token: u32) -> Result<()> {
         self.matcher.accept_token(token)?;
         if !self.matcher.is_finished() {
-            let vocabulary = self.lexicon.vocabulary;
+            let vocabulary = self.writer.vocabulary;
             let name = || vocabulary.special_name(token).unwrap_or_default().as_bytes();
             let bytes = vocabulary.token_bytes(token).unwrap_or_else(name);
             self.guide.take_if(|guide| guide.accept_bytes(bytes).is_err());

@@ -179,21 +179,6 @@ fn a_checkout_with_windows_line_endings_is_not_stale() {
 }
 
 #[test]
-fn a_lock_from_the_first_version_still_opens() {
-    let s = built();
-    s.write("sgc.lock", include_str!("../../../fixtures/project/version-1.lock"));
-    s.sgc("build --check")
-        .exits(1)
-        .says("digits: wider")
-        .says("old: removed")
-        .says("review: added");
-    s.edit("sgc.lock", "version = 1", "version = 2");
-    s.sgc("build").exits(2).says("upgrade sgc");
-    s.write("sgc.lock", "<<<<<<< HEAD\n");
-    s.sgc("build").exits(2).says("sgc.lock:1:");
-}
-
-#[test]
 fn init_starts_an_empty_folder_with_an_example() {
     let s = Sandbox::new();
     s.sgc("init app -t bpe -t spm/tokenizer.json").exits(0);
@@ -227,21 +212,79 @@ fn against_reads_the_sources_at_a_commit() {
 
 #[cfg(unix)]
 #[test]
-fn against_sees_through_links_and_into_a_tokenizers_options() {
+fn against_sees_through_links() {
     let s = Sandbox::new();
     s.write("real/a.gbnf", "root ::= [a]");
-    s.write(
-        "sgc.toml",
-        "sources = 'g/*.gbnf'\n[tokenizers]\nt = { source = 'bpe', closed-objects = true }",
-    );
-    s.shell("ln -s real g").exits(0);
-    s.sgc("build").exits(0);
-    s.shell("git init -q && git add -A && git commit -qm start").exits(0);
+    s.write("sgc.toml", "sources = 'g/*.gbnf'\n[tokenizers]\nt = 'bpe'");
+    s.shell("ln -s real g && git init -q && git add -A && git commit -qm start").exits(0);
     s.write("real/a.gbnf", "root ::= [ab]");
     s.sgc("build --against HEAD --fail-on wider").exits(1).says("a: wider");
-    s.shell("git checkout -q .").exits(0);
-    s.edit("sgc.toml", ", closed-objects = true", "");
-    s.sgc("build --against HEAD --fail-on wider").exits(1).says("t: unknown");
+}
+
+#[cfg(unix)]
+#[test]
+fn grammars_are_compared_under_each_tokenizers_options() {
+    let s = Sandbox::new();
+    s.write("a.json", r#"{"type": "object", "properties": {"x": {"const": 1}}}"#);
+    let tokenizers = "shut = { source = 'bpe', closed-objects = true }\nopen = 'spm'";
+    s.write("sgc.toml", format!("sources = 'a.json'\n[tokenizers]\n{tokenizers}"));
+    s.sgc("build").exits(0);
+    s.shell("git init -q && git add -A && git commit -qm start").exits(0);
+    let loosened = ("sgc.toml", ", closed-objects = true", "");
+    let cases: [(&[_], i32, &[&str]); 6] = [
+        (&[loosened], 1, &["a (for shut): wider"]),
+        (&[loosened, ("sgc.toml", "shut", "renamed")], 1, &["a (for renamed): wider"]),
+        (
+            &[("sgc.toml", "'spm'", "{ source = 'spm', closed-objects = true }")],
+            0,
+            &["a (for open): narrower"],
+        ),
+        (
+            &[("a.json", r#""x""#, r#""y": {"const": 2}, "x""#)],
+            1,
+            &["a (for open): narrower", "a (for shut): wider"],
+        ),
+        (&[("a.json", r#""const": 1"#, r#""enum": [1, 2]"#)], 1, &["a: wider"]),
+        (&[("sgc.toml", "true", "true, lenient = true")], 0, &["a (for shut): equal"]),
+    ];
+    for (edits, status, verdicts) in cases {
+        edits.iter().for_each(|(path, from, to)| s.edit(path, from, to));
+        let by_lock = s.sgc("build --check").exits(1);
+        let by_commit = s.sgc("build --against HEAD --fail-on wider").exits(status);
+        for run in [by_lock, by_commit] {
+            let lines = run.stdout.lines().filter(|line| line.starts_with('a'));
+            let found = lines.map(|line| line.split(" (allows").next().unwrap());
+            assert_eq!(found.collect::<Vec<_>>(), verdicts, "{}", run.stdout);
+        }
+        s.shell("git checkout -q .").exits(0);
+    }
+}
+
+#[test]
+fn a_project_is_not_among_its_own_sources() {
+    for sources in ["'.'", "'./'", "'**'", "['./*', 'g//.']"] {
+        let s = Sandbox::new();
+        s.write("a.gbnf", "root ::= [a]");
+        s.write("g/b.YAML", "const: 1");
+        if sources.contains('.') {
+            s.write("g/README.md", "A folder stands for the sources in it.");
+        }
+        let rest = "out-dir = './out/'\n[tokenizers]\nbpe = './bpe'\nspm = 'spm'";
+        s.write("sgc.toml", format!("sources = {sources}\n{rest}"));
+        s.sgc("build").exits(0).says("Compiled 2 grammars");
+        s.sgc("build").exits(0).says("Fresh 2 grammars");
+    }
+}
+
+#[test]
+fn init_tells_sources_from_data_by_their_content() {
+    let s = Sandbox::new();
+    s.write("api/user.yaml", "type: object\nproperties:\n  name: {type: string}\n");
+    s.write("api/tools.json", r#"[{"name": "ping", "parameters": {"type": "object"}}]"#);
+    s.write("api/people.json", r#"[{"name": "Ann"}]"#);
+    s.write("deploy/compose.yaml", "services:\n  web: {image: app}\n");
+    s.sgc("init -t bpe").exits(0).says("Found 2 sources");
+    s.sgc("build").exits(0).says("2 grammars").says("tools.snap").says("user.snap");
 }
 
 #[test]

@@ -149,6 +149,16 @@ fn an_artifact_dumps_as_its_source_does() {
 }
 
 #[test]
+fn compile_options_with_only_artifacts_get_a_warning() {
+    let s = sandbox();
+    s.sgc("compile list.gbnf -t bpe -o a.sgc").exits(0);
+    for line in ["check a.sgc --text [1]", "inspect a.sgc --dump", "diff a.sgc a.sgc"] {
+        s.sgc(&format!("{line} --lenient")).exits(0).says("warning[unused-option]");
+    }
+    assert_eq!(s.sgc("diff a.sgc list.gbnf --lenient").exits(0).stderr, "");
+}
+
+#[test]
 fn a_fallback_is_reported_or_refused() {
     let s = sandbox();
     let compile = "compile review.json -t bpe -o out.sgc --max-table-steps 1";
@@ -230,11 +240,16 @@ fn a_document_with_no_keyword_gets_a_warning() {
 }
 
 #[test]
-fn a_file_keeps_the_line_break_that_its_grammar_asks_for() {
+fn a_file_is_taken_exactly_if_a_request_asks_for_a_pattern() {
     let s = Sandbox::new();
     s.write("request.json", r#"{"structured_outputs": {"regex": "[a-z]+\\n"}}"#);
     s.write("answer.txt", "abc\n");
     s.sgc("check request.json answer.txt").exits(0);
+    s.edit("request.json", r"\\n", "");
+    s.sgc("compile request.json -t bpe -o request.sgc").exits(0);
+    for grammar in ["request.json", "request.sgc"] {
+        s.sgc(&format!("check {grammar} answer.txt")).exits(1).says("without its last line break");
+    }
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod diff;
 mod docs;
 #[cfg(feature = "generate")]
 mod generate;
+mod json;
 mod lint;
 mod sandbox;
 mod snapshots;
+mod stored;

@@ -2,7 +2,7 @@
 
 use crate::sandbox::{REVIEW, Sandbox, repository};
 
-fn assert_snapshot(name: &str, text: &str) {
+pub fn assert_snapshot(name: &str, text: &str) {
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path(repository("snapshots"));
     settings.set_prepend_module_to_snapshot(false);
@@ -78,6 +78,7 @@ fn manifest_errors() {
         ("option", format!("sources = [\"a.gbnf\"]\n{tokenizers}[options]\nclosed_objects = true")),
         ("misplaced", format!("sources = [\"a.gbnf\"]\nlenient = true\n{tokenizers}")),
         ("value", format!("sources = [\"a.gbnf\"]\n{tokenizers}[options]\nwhitespace = \"tight\"")),
+        ("type", format!("sources = [\"a.gbnf\"]\n{tokenizers}[options]\nreasoning-end = false")),
         ("syntax", format!("sources = [\"a.gbnf\"\n{tokenizers}")),
         ("absent", format!("sources = [\"a.gbnf\", \"b.gbnf\"]\n{tokenizers}")),
         ("list", "sources = [\"a.gbnf\"]\ntokenizers = [\"bpe\"]".into()),

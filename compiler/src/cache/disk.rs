@@ -115,7 +115,8 @@ impl Disk {
         let (mut kept, mut is_full) = (0, false);
         for Listed { age, bytes, path, is_entry } in files {
             is_full |= is_entry && (age >= expiry || kept + bytes > limit);
-            if if is_entry { is_full } else { age >= ABANDONED } {
+            let is_unwanted = if is_entry { is_full } else { age >= ABANDONED };
+            if is_unwanted {
                 absent_is_fine(fs::remove_file(path))?;
             } else {
                 kept += bytes;

@@ -51,7 +51,8 @@ impl Request<'_> {
 fn structure(cx: &Context<'_>) -> String {
     let grammar = &cx.grammar;
     let warnings: Vec<_> = cx.warnings.iter().map(Diagnostic::message).collect();
-    let mut text = format!("{:?} {:?} {warnings:?}", grammar.start, cx.unenforced);
+    let mut text =
+        format!("{:?} {} {:?} {warnings:?}", grammar.start, cx.writes_json, cx.unenforced);
     // Writing to a `String` cannot fail.
     grammar.exprs().for_each(|expr| _ = write!(text, "\n{:?}", grammar.node(expr)));
     grammar.rules().for_each(|(_, rule)| _ = write!(text, "\n{:?} {:?}", rule.name, rule.body));

@@ -140,9 +140,9 @@ impl Cache {
         self
     }
 
-    /// Makes look-ups and compiles leave the folder exactly as it is.
-    pub fn read_only(mut self) -> Self {
-        self.policy.read_only = true;
+    /// Whether look-ups and compiles leave the folder exactly as it is.
+    pub fn read_only(mut self, read_only: bool) -> Self {
+        self.policy.read_only = read_only;
         self
     }
 

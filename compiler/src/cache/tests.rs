@@ -95,7 +95,7 @@ fn every_option_and_the_vocabulary_count() {
         for compiler in [compiler("ab", 256), compiler("ab", 257), compiler("cd", 256)] {
             assert!(!is_hit_with(cache, &compiler, &constant(1), &Options::default()));
         }
-        for name in Options::NAMES {
+        for (name, _) in crate::options::OPTIONS {
             let mut options = Options::default();
             let values = ["true", "99999", "compact"];
             assert!(values.iter().any(|value| options.set(name, value).is_ok()));

@@ -27,7 +27,7 @@ mod texts;
 use crate::frontend::request;
 use crate::frontend::schema::{self, Examples};
 use crate::{Diagnostic, Format, Interrupt, Options, Source};
-use sgc_runtime::{Artifact, Fingerprint, Grammar};
+use sgc_runtime::{Artifact, Fingerprint, Grammar, Info};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -72,32 +72,34 @@ impl fmt::Display for Verdict {
 }
 
 /// One of the two things compared: a source with its options, or a compiled grammar.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Side {
     source: Source,
     options: Options,
     tokenizer: Option<Fingerprint>,
     bytes: Option<usize>,
+    /// The paths of the files that the source refers to, if it has been compiled.
+    files: Option<Vec<String>>,
 }
 
 impl Side {
     /// A source as it would compile under `options`. Fails if the source has an error, so that
     /// the caller knows which side is at fault.
     pub fn source(source: &Source, options: &Options) -> Result<Self, Diagnostic> {
-        let side =
-            Self { source: source.clone(), options: options.clone(), tokenizer: None, bytes: None };
         match texts::read(source, options, &Interrupt::default()) {
             // A schema that allows no value cannot be compiled, but it can be compared.
             Err(error) if error.code() != "unsatisfiable" => Err(error),
-            _ => Ok(side),
+            _ => {
+                let (source, options) = (source.clone(), options.clone());
+                Ok(Self { source, options, tokenizer: None, bytes: None, files: None })
+            }
         }
     }
 
     /// A compiled grammar, by the source and options that it records.
     pub fn grammar(grammar: &Grammar) -> Result<Self, Diagnostic> {
-        let (source, options) = Source::recorded(&grammar.info()?)?;
-        let tokenizer = Some(grammar.vocabulary().fingerprint());
-        Ok(Self { source, options, tokenizer, bytes: Some(grammar.stats().bytes) })
+        let side = Self::recorded(grammar.info()?, grammar.vocabulary().fingerprint())?;
+        Ok(Self { bytes: Some(grammar.stats().bytes), ..side })
     }
 
     /// The grammar called `name` in an artifact, which may be thin.
@@ -105,8 +107,25 @@ impl Side {
         if artifact.vocabulary().is_some() {
             return Self::grammar(&artifact.grammar(name)?);
         }
-        let (source, options) = Source::recorded(&artifact.info(name)?)?;
-        Ok(Self { source, options, tokenizer: Some(artifact.fingerprint()), bytes: None })
+        Self::recorded(artifact.info(name)?, artifact.fingerprint())
+    }
+
+    fn recorded(info: Info, tokenizer: Fingerprint) -> Result<Self, Diagnostic> {
+        let (source, options) = Source::recorded(&info)?;
+        let files = Some(info.files.into_iter().map(|(path, _)| path).collect());
+        Ok(Self { source, options, tokenizer: Some(tokenizer), bytes: None, files })
+    }
+
+    /// Whether the two are known to be written alike, referenced files included.
+    fn is_copy_of(&self, other: &Self) -> bool {
+        let (a, b) = (&self.source, &other.source);
+        let has_same_files = || match self.files.as_ref().or(other.files.as_ref()) {
+            Some(paths) => paths.iter().all(|p| a.referenced_text(p) == b.referenced_text(p)),
+            None => !a.text().contains("$ref"),
+        };
+        (a.format(), a.text(), &self.options) == (b.format(), b.text(), &other.options)
+            && self.tokenizer.zip(other.tokenizer).is_none_or(|(a, b)| a == b)
+            && has_same_files()
     }
 
     /// The one schema that says what this side allows, as plain JSON and out of any request.

@@ -53,6 +53,21 @@ fn what_is_neither_proved_nor_refuted_is_unknown() {
 }
 
 #[test]
+fn a_grammar_with_token_ids_is_equal_only_if_its_files_are() {
+    let compiler = Compiler::new(Compiler::without_tokenizer().vocabulary());
+    let source = |schema: &str| {
+        Source::new("test", Lark, r#"start: <[97]> %json {"$ref": "a.json"}"#)
+            .with_files([("a.json".into(), schema.into())])
+    };
+    let [old, new] = [r#"{"enum": [1]}"#, r#"{"enum": [1, 2]}"#].map(source);
+    assert_eq!(diff(&old, &new).verdict(), Unknown);
+    let [old, new] = [old, new].map(|source| {
+        Side::grammar(compiler.compile(&source, &Options::default()).unwrap().grammar()).unwrap()
+    });
+    assert_eq!([&old, &new].map(|new| compare(&old, new).unwrap().verdict()), [Equal, Unknown]);
+}
+
+#[test]
 fn an_edit_deep_in_a_real_grammar_is_found() {
     for (from, to, verdict, word) in [
         (r#""LENGTH""#, r#""LENGTH" | "TRIM""#, Wider, "TRIM("),

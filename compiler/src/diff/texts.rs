@@ -30,10 +30,7 @@ pub(super) fn compare(
 ) -> Result<[Examples; 2], Diagnostic> {
     let [a, b] = [old, new].map(|side| read(&side.source, &side.options, interrupt));
     let (Some(a), Some(b)) = (a?, b?) else {
-        let facts = |side: &Side| (side.source.format(), side.options.clone());
-        let same_tokens = old.tokenizer.zip(new.tokenizer).is_none_or(|(a, b)| a == b);
-        let same =
-            same_tokens && facts(old) == facts(new) && old.source.text() == new.source.text();
+        let same = old.is_copy_of(new);
         return Ok([(); 2].map(|()| if same { Examples::None } else { Examples::Unknown }));
     };
     let grammars = [&a, &b];

@@ -27,6 +27,7 @@ impl Context<'_> {
             warnings: take(&mut self.warnings),
             unenforced: take(&mut self.unenforced),
             files: take(&mut self.files),
+            writes_json: false,
             json: self.json.filter(|_| same_json),
         };
         let result = translate(&mut inner);

@@ -27,6 +27,8 @@ pub(crate) struct Context<'a> {
     pub unenforced: Vec<String>,
     /// The path and text of each file read through the source's resolver.
     pub files: Vec<(String, String)>,
+    /// Whether the whole source asks for a JSON value. The artifact records it.
+    pub writes_json: bool,
     /// The rules that all JSON in the grammar shares, once there is some.
     json: Option<schema::Syntax>,
 }
@@ -54,6 +56,7 @@ pub(crate) fn read<'a>(
         warnings: Vec::new(),
         unenforced: Vec::new(),
         files: Vec::new(),
+        writes_json: source.format() == Format::Json,
         json: None,
     };
     let mut start = translate_as(&mut cx, source.format(), source.text())?;

@@ -1,7 +1,8 @@
 //! Tells whether a hosted model's API would take a schema, and rewrites it so that it does.
 //!
 //! Each provider's rules are a dated table, written from its guide. Providers also have limits that
-//! they do not publish, so a clean result is no promise.
+//! they do not publish, so a clean result is no promise. The tables follow the providers, so a
+//! later release may find more or less in the same source.
 //!
 //! ```
 //! use sgc_compiler::lint::{self, Class, Provider};
@@ -111,6 +112,12 @@ impl Class {
     }
 }
 
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
 /// One thing that a provider would not take as it is.
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -137,7 +144,7 @@ impl Finding {
 }
 
 /// A source that [`fix`] has rewritten.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Fixed {
     source: Source,
     changes: Vec<String>,

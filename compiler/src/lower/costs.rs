@@ -8,6 +8,7 @@ use super::Meter;
 use super::network::{Callee, Label, Unit, post_order};
 use crate::Diagnostic;
 use crate::lexicon::trie::{ROOTS, Trie};
+use crate::offsets::first_of_each;
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::automaton::{Lengths, NEVER, TOKEN_SYMBOLS, add_costs};
 use std::cmp::Reverse;
@@ -15,8 +16,10 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 /// The trie nodes looked at from each state, in search of tokens that span several edges.
 const TOKEN_SEARCH: usize = 48;
-/// A call's cost can rise, since long counts are only bounded from above. Past this many rises it
-/// is taken to be feeding on itself.
+/// A call's cost can rise, since long counts are only bounded from above, and a recursive one can
+/// feed on itself. So once it rises, its costs are worked out exactly, for up to this many ticks.
+const MAX_EXACT_TICKS: u32 = 256;
+/// A call that still rises this often gets a cost that no token budget covers.
 const MAX_RISES: u32 = 16;
 
 /// One unit's costs.
@@ -84,18 +87,24 @@ pub(super) fn solve(
     let unsolved = units.iter().map(|_| UnitCosts::default()).collect();
     let mut costs = Costs { units: unsolved, calls: FxHashMap::default() };
     let mut stale: BTreeSet<_> = (0..order.len()).collect();
-    let mut cursor = 0;
+    let (mut cursor, mut exact_ticks) = (0, vec![0; units.len()]);
     while let Some(&place) = stale.range(cursor..).next().or(stale.first()) {
         stale.remove(&place);
         cursor = place + 1;
         let unit = order[place] as usize;
-        let solved = routes[place].solve(&costs, meter)?;
+        let solved = routes[place].solve(&costs, exact_ticks[unit], meter)?;
         let entry: Vec<_> = solved.row(0).collect();
         let uses: Vec<_> = callers[unit].iter().collect();
         for alike in uses.chunk_by(|a, b| a.0 == b.0) {
             let callee = alike[0].0;
             let mut cost = solved.lengths(0).cost(&entry, callee.min, callee.max);
             let (known, rises) = costs.calls.entry(callee).or_insert((NEVER, 0));
+            // A way out that passes the minimum need not visit any state twice after that.
+            let enough = MAX_EXACT_TICKS.min(callee.min + units[unit].states.len() as u32);
+            if cost > *known && (1..enough).contains(&callee.min) && exact_ticks[unit] < enough {
+                exact_ticks[unit] = enough;
+                stale.insert(place);
+            }
             *rises += u32::from(cost > *known);
             if *rises > MAX_RISES {
                 cost = NEVER - 1;
@@ -126,14 +135,18 @@ impl<'a> Routes<'a> {
             add_tokens(unit, trie, &mut arrivals);
         }
         arrivals.sort_unstable_by_key(|arrival| arrival.to);
-        let mut firsts = vec![0; unit.states.len() + 1];
-        arrivals.iter().for_each(|arrival| firsts[arrival.to as usize + 1] += 1);
-        (1..firsts.len()).for_each(|state| firsts[state] += firsts[state - 1]);
+        let firsts = first_of_each(unit.states.len(), arrivals.iter().map(|arrival| arrival.to));
         Self { unit, arrivals, firsts }
     }
 
-    /// Adds rows until the set of states with a finite cost repeats; from there on it is periodic.
-    fn solve(&self, costs: &Costs, meter: &mut Meter<'_>) -> Result<UnitCosts, Diagnostic> {
+    /// Adds rows up to `exact_ticks`, and until the set of states with a finite cost repeats; from
+    /// there on it is periodic.
+    fn solve(
+        &self,
+        costs: &Costs,
+        exact_ticks: u32,
+        meter: &mut Meter<'_>,
+    ) -> Result<UnitCosts, Diagnostic> {
         let returning =
             self.unit.states.iter().map(|state| if state.accepting { 0 } else { NEVER });
         let mut row: Vec<_> = returning.collect();
@@ -155,7 +168,9 @@ impl<'a> Routes<'a> {
             }
             rows.push(std::mem::replace(&mut row, next));
             let last = rows.len() - 1;
-            if let Some(first) = patterns.insert(pattern, last) {
+            if let Some(first) = patterns.insert(pattern, last)
+                && last >= exact_ticks as usize
+            {
                 let rises = rows[last].iter().zip(&rows[first]).map(|(a, b)| a.saturating_sub(*b));
                 let growth = rises.max().unwrap_or(0);
                 return Ok(UnitCosts { rows, period: (last - first) as u32, growth });

@@ -1,9 +1,33 @@
 //! Tells a source's name and format from its file name and content.
 
-use super::{Format, format_names};
+use super::{Format, decode, format_names};
+use crate::frontend::request::{self, Answer, Request};
 use crate::frontend::tags::is_tag;
-use crate::json::parse_any;
+use crate::json::{Value, parse_any};
 use crate::{Diagnostic, Limits};
+
+/// With `None` the file is JSON or YAML, and its content tells the format.
+const EXTENSIONS: [(&str, Option<Format>); 10] = [
+    ("json", None),
+    ("jsonc", None),
+    ("yaml", None),
+    ("yml", None),
+    ("gbnf", Some(Format::Gbnf)),
+    ("ebnf", Some(Format::Ebnf)),
+    ("bnf", Some(Format::Ebnf)),
+    ("lark", Some(Format::Lark)),
+    ("regex", Some(Format::Regex)),
+    ("choice", Some(Format::Choice)),
+];
+
+/// The extensions of source files, in lower case.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.into_iter().map(|(extension, _)| extension)
+}
+
+fn by_extension(extension: &str) -> Option<Option<Format>> {
+    EXTENSIONS.into_iter().find(|known| known.0 == extension).map(|known| known.1)
+}
 
 /// The grammar's name, and the extension in lower case.
 pub(super) fn split_name(path: &str) -> (&str, String) {
@@ -14,24 +38,50 @@ pub(super) fn split_name(path: &str) -> (&str, String) {
 }
 
 pub(super) fn format(extension: &str, text: &str) -> Result<Format, Diagnostic> {
-    Ok(match extension {
-        "json" | "jsonc" | "yaml" | "yml" => data_format(text).unwrap_or(Format::JsonSchema),
-        "gbnf" => Format::Gbnf,
-        "ebnf" | "bnf" => Format::Ebnf,
-        "lark" => Format::Lark,
-        "regex" | "regexp" | "re" => Format::Regex,
-        "choice" | "choices" => Format::Choice,
-        _ => match text.lines().find_map(format_of_line) {
-            Some(Format::JsonSchema) | None => {
-                data_format(text).or_else(|| text.lines().find_map(format_of_line))
-            }
-            grammar => grammar,
-        }
-        .ok_or_else(|| {
-            Diagnostic::new("unknown-format", "neither the name nor the content tells the format")
-                .with_help(format!("give `--format` one of {}", format_names()))
-        })?,
+    if let Some(format) = by_extension(extension) {
+        return Ok(format.or_else(|| data_format(text)).unwrap_or(Format::JsonSchema));
+    }
+    let format = match text.lines().find_map(format_of_line) {
+        guess @ (Some(Format::JsonSchema) | None) => data_format(text).or(guess),
+        grammar => grammar,
+    };
+    format.ok_or_else(|| {
+        Diagnostic::new("undetected-format", "neither the name nor the content tells the format")
+            .with_help(format!("give `--format` one of {}", format_names()))
     })
+}
+
+/// Whether a file that nobody has listed is plainly meant as a source. Nearly any JSON or YAML
+/// compiles, so data and configuration have to be told apart. `read` is called only for those.
+pub fn is_evident_source(path: &str, read: impl FnOnce() -> Option<Vec<u8>>) -> bool {
+    let (name, extension) = split_name(path);
+    let holds_a_source = || {
+        let document = request::parse(&decode(&read()?).ok()?, Limits::default().nesting).ok()?;
+        let request = Request::as_declared(document.root()).ok()?;
+        Some(match request.answer {
+            None | Some(Answer::Schema(_)) => request.schemas().any(is_evident_schema),
+            // A bare list is as likely to be data.
+            Some(Answer::Choice(list)) => list.parent().is_some(),
+            Some(_) => true,
+        })
+    };
+    by_extension(&extension).is_some_and(|format| {
+        format.is_some() || name.ends_with(".schema") || holds_a_source() == Some(true)
+    })
+}
+
+fn is_evident_schema(schema: Value<'_>) -> bool {
+    const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
+    let text = |key| schema.get(key).and_then(Value::as_str);
+    let is_list = |key| schema.get(key).is_some_and(Value::is_array);
+    let is_map = |key| schema.get(key).is_some_and(Value::is_object);
+    // Data that names its schema has a `$schema` too, but not this one.
+    text("$schema").is_some_and(|uri| uri.contains("json-schema.org"))
+        || text("type").is_some_and(|name| TYPES.contains(&name))
+        || text("$ref").is_some()
+        || ["anyOf", "oneOf", "allOf", "enum"].into_iter().any(is_list)
+        || is_map("$defs")
+        || (is_map("properties") && is_list("required"))
 }
 
 /// The format of a text that is JSON or YAML.
@@ -94,8 +144,30 @@ mod tests {
             let source = Source::from_bytes(file, text.as_bytes(), None).unwrap();
             assert_eq!((source.name(), source.format()), (name, format), "{file}: {text}");
         }
-        let error = Source::detect("x", "[a-z]+").err().unwrap();
-        assert_eq!(error.code(), "unknown-format");
+        let error = Source::detect("x", "[a-z]+").unwrap_err();
+        assert_eq!(error.code(), "undetected-format");
+    }
+
+    #[test]
+    fn sources_are_told_from_data() {
+        for (file, text, is_source) in [
+            ("a.LARK", "", true),
+            ("a.schema.json", "{", true),
+            ("a.yml", "type: object\nproperties: {}", true),
+            ("a.jsonc", "// A note\n{\"enum\": [1]}", true),
+            ("a.json", r#"[{"name": "f", "input_schema": {"type": "object"}}]"#, true),
+            ("a.yaml", "tools: [{name: f, parameters: {type: OBJECT}}]", true),
+            ("a.json", r#"{"model": "m", "structured_outputs": {"regex": "a"}}"#, true),
+            ("a.json", r#"{"structures": [], "triggers": []}"#, true),
+            ("a.md", r#"{"type": "object"}"#, false),
+            ("x.schema.d/a.json", r#"{"name": "app", "type": "module"}"#, false),
+            ("a.json", r#"["red", "green"]"#, false),
+            ("a.json", r#"[{"name": "Ann"}, {"name": "job", "parameters": {"n": 1}}]"#, false),
+            ("a.json", r#"{"$schema": "https://example.com/config", "items": []}"#, false),
+            ("a.yaml", "services: {web: {image: app}}", false),
+        ] {
+            assert_eq!(super::is_evident_source(file, || Some(text.into())), is_source, "{text}");
+        }
     }
 
     #[test]

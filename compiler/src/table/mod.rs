@@ -17,6 +17,7 @@ mod walk;
 use crate::lexicon::Lexicon;
 use crate::lexicon::trie::ROOTS;
 use crate::lower::Lowered;
+use crate::offsets::first_of_each;
 use crate::{Diagnostic, Interrupt};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sgc_runtime::internal::automaton::State;
@@ -167,9 +168,8 @@ impl Builder<'_> {
 
     fn finish(mut self) -> Parts {
         self.entries.sort_unstable_by_key(|(state, entry)| (*state, entry.overhang));
-        let mut first_entries = vec![0; self.lowered.automaton.state_count() + 1];
-        self.entries.iter().for_each(|&(state, _)| first_entries[state as usize + 1] += 1);
-        (1..first_entries.len()).for_each(|state| first_entries[state] += first_entries[state - 1]);
+        let states = self.entries.iter().map(|&(state, _)| state);
+        let first_entries = first_of_each(self.lowered.automaton.state_count(), states);
         let entries = self.entries.into_iter().map(|(_, entry)| entry).collect();
         Parts {
             first_entries,

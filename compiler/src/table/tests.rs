@@ -264,3 +264,22 @@ fn a_budget_always_ends_in_time_and_only_drops_what_would_not() {
     }
     assert!(narrowed > seeds().end);
 }
+
+#[test]
+fn a_count_that_may_hold_itself_has_its_true_smallest_budget() {
+    // `root` is a quote and then seven or more ticks: `a` and `b` in pairs, or `root` itself.
+    let mut grammar = Grammar::default();
+    let id = grammar.declare("root".to_owned(), None);
+    let root = grammar.reference(id);
+    let [a, b, quote] = ["a", "b", "\""].map(|text| grammar.text(text));
+    let [a, b, nested] = [a, b, root].map(|item| grammar.tick(item));
+    let edges = vec![(0, a, 1), (1, b, 0), (0, nested, 0)];
+    let ticks = grammar.graph(Graph { edges, accepting: vec![0] });
+    let counted = grammar.counted(ticks, 7, None);
+    let body = grammar.seq([quote, counted]);
+    grammar.define(id, body);
+    grammar.start = root;
+    let compiler = Compiler::without_tokenizer();
+    let compiled = compile(&grammar, compiler.vocabulary(), TABLE_BUDGETS[2]).unwrap();
+    assert_eq!(compiled.min_tokens(), "\"abababab".len() + 1);
+}

@@ -69,10 +69,10 @@ impl Bitmask {
     pub fn apply(&self, logits: Tensor) -> Result<Tensor> {
         let (found, expected) = (shape(&logits)?, (self.rows, self.vocab));
         if found != expected {
-            return Err(Error::Logits(format!("have shape {found:?}, but the masks {expected:?}")));
+            return Err(Error::logits(format!("have shape {found:?}, but the masks {expected:?}")));
         }
         if !matches!(logits.dtype(), DType::F32 | DType::F16 | DType::BF16) {
-            return Err(Error::Logits(format!("are {:?}, not F32, F16 or BF16", logits.dtype())));
+            return Err(Error::logits(format!("are {:?}, not F32, F16 or BF16", logits.dtype())));
         }
         if self.words.is_empty() {
             return Ok(logits);
@@ -132,7 +132,7 @@ impl candle_core::InplaceOp1 for InPlace<'_> {
 }
 
 pub(crate) fn shape(logits: &Tensor) -> Result<(usize, usize)> {
-    let wrong = |_| Error::Logits(format!("have shape {:?}, not [batch, vocab]", logits.dims()));
+    let wrong = |_| Error::logits(format!("have shape {:?}, not [batch, vocab]", logits.dims()));
     logits.dims2().map_err(wrong)
 }
 

@@ -24,6 +24,10 @@ impl KvCache {
         Self { layers: vec![None; layers], len: 0 }
     }
 
+    pub(super) fn layers(&self) -> usize {
+        self.layers.len()
+    }
+
     /// Writes a layer's new keys and values after `len`, and gives all of them.
     pub(super) fn append(&mut self, layer: usize, new: [Tensor; 2]) -> Result<[Tensor; 2]> {
         let (heads, count, head_dim) = new[0].dims3()?;

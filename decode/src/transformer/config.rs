@@ -10,6 +10,7 @@ use candle_core::{Result, bail};
 use serde_json::Value;
 
 const FAMILIES: [&str; 4] = ["llama", "mistral", "qwen2", "qwen3"];
+const PARTIAL_ROPE: &str = "RoPE on only a part of each head is not supported";
 
 pub(super) struct Config {
     pub(super) layers: usize,
@@ -39,6 +40,9 @@ impl Config {
         }
         let rope = [&json["rope_parameters"], &json["rope_scaling"]];
         let number = |key: &str| rope.into_iter().chain([json]).find_map(|json| json[key].as_f64());
+        if number("partial_rotary_factor").is_some_and(|share| share != 1.0) {
+            bail!("{PARTIAL_ROPE}");
+        }
         let mut config = Self::new(
             number,
             ["num_hidden_layers", "hidden_size", "num_attention_heads", "max_position_embeddings"],
@@ -91,6 +95,12 @@ impl Config {
                 "rope.freq_base",
             ],
         )?;
+        if number("expert_count").is_some_and(|experts| experts > 0.0) {
+            bail!("mixtures of experts are not supported");
+        }
+        if number("rope.dimension_count").is_some_and(|count| count != config.head_dim as f64) {
+            bail!("{PARTIAL_ROPE}");
+        }
         config.interleaved = family == "llama";
         match text(&format!("{family}.rope.scaling.type")) {
             None | Some("none") => {}

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// Opens `cpu`, `cuda`, `cuda:N`, `metal` or `metal:N`. `auto` is the first GPU that this build can
 /// open, or else the CPU.
 pub fn open_device(name: &str) -> Result<Device> {
-    let failed = |problem: String| Error::Device(format!("`{name}`: {problem}"));
+    let failed = |problem: String| Error::Device { name: name.to_owned(), problem };
     let (kind, index) = name.split_once(':').unwrap_or((name, "0"));
     let opened = match (kind, index.parse()) {
         ("cpu", Ok(0)) => Ok(Device::Cpu),
@@ -55,8 +55,12 @@ fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Tra
         let (config, weights) = Weights::from_gguf(path, device, dtype)?;
         Ok(Transformer::new(config, weights, device, dtype)?)
     };
-    if let Some(file) = files.file().filter(|file| is_gguf(file)) {
-        return gguf(file);
+    match files.file() {
+        Some(file) if is_gguf(file) => return gguf(file),
+        Some(file) if file.extension().is_none_or(|extension| extension != "safetensors") => {
+            return Err(problem("it is neither a GGUF nor a safetensors file".into()));
+        }
+        _ => {}
     }
     // The configuration comes first: an unsupported model is refused before its weights download.
     if let Some(config) = files.get("config.json")? {
@@ -78,11 +82,9 @@ fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Tra
 
 fn safetensors(files: &Repository) -> Result<Option<Vec<PathBuf>>> {
     // A named file is the weights, unless it is one shard of several.
-    let is_whole = |name: &str| name.ends_with(".safetensors") && !name.contains("-of-0");
     let named = files.file().and_then(|file| file.file_name()?.to_str());
-    if let Some(file) =
-        files.get(named.filter(|name| is_whole(name)).unwrap_or("model.safetensors"))?
-    {
+    let whole = named.filter(|name| !name.contains("-of-0"));
+    if let Some(file) = files.get(whole.unwrap_or("model.safetensors"))? {
         return Ok(Some(vec![file]));
     }
     let Some(index) = files.get("model.safetensors.index.json")? else { return Ok(None) };

@@ -9,6 +9,8 @@ mod config;
 mod load;
 mod weights;
 
+use std::fmt;
+
 use candle_core::{DType, Device, Result, Tensor, bail};
 use candle_nn::ops::{rms_norm, softmax_last_dim};
 use candle_nn::rotary_emb::{rope, rope_i};
@@ -111,6 +113,9 @@ impl Transformer {
         if batch.is_empty() || batch.iter().any(|row| row.tokens.is_empty()) {
             bail!("a forward pass needs at least one token in each row");
         }
+        if batch.iter().any(|row| row.cache.layers() != self.layers.len()) {
+            bail!("the cache belongs to another model");
+        }
         let tokens: Vec<u32> = batch.iter().flat_map(|row| row.tokens).copied().collect();
         let vocab = self.embedding.dims()[0];
         if let Some(token) = tokens.iter().find(|&&token| token as usize >= vocab) {
@@ -207,6 +212,14 @@ impl Transformer {
 
     fn logits(&self, states: &Tensor) -> Result<Tensor> {
         self.output.apply(&rms_norm(states, &self.norm, self.config.norm_eps)?)
+    }
+}
+
+impl fmt::Debug for Transformer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("Transformer");
+        out.field("layers", &self.layers.len()).field("dtype", &self.dtype);
+        out.field("device", &self.device).finish_non_exhaustive()
     }
 }
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -80,8 +81,8 @@ impl Weights {
     ) -> Result<Self> {
         let mut tensors = BTreeMap::new();
         for file in files {
-            let loaded = candle_core::safetensors::load(file, &Device::Cpu);
-            for (name, tensor) in loaded.map_err(|error| damaged(file, error))? {
+            let loaded = guarded(file, || candle_core::safetensors::load(file, &Device::Cpu))?;
+            for (name, tensor) in loaded {
                 // Older checkpoints store the RoPE frequencies, which follow from the configuration.
                 if !name.ends_with("inv_freq") {
                     tensors.insert(name, Matrix::Dense(tensor.to_dtype(dtype)?.to_device(device)?));
@@ -93,12 +94,11 @@ impl Weights {
 
     pub(super) fn from_gguf(path: &Path, device: &Device, dtype: DType) -> Result<(Config, Self)> {
         let mut file = BufReader::new(File::open(path)?);
-        let content = gguf_file::Content::read(&mut file).map_err(|error| damaged(path, error))?;
+        let content = guarded(path, || gguf_file::Content::read(&mut file))?;
         let mut config = Config::from_gguf(&content.metadata)?;
         let mut tensors = BTreeMap::new();
         for name in content.tensor_infos.keys() {
-            let tensor = content.tensor(&mut file, name, device);
-            let tensor = tensor.map_err(|error| damaged(path, error))?;
+            let tensor = guarded(path, || content.tensor(&mut file, name, device))?;
             if name == "rope_freqs.weight" {
                 let factors = tensor.dequantize(device)?.to_vec1::<f32>()?;
                 config.slow_down(factors.into_iter().map(f64::from));
@@ -176,6 +176,11 @@ impl Weights {
     }
 }
 
-fn damaged(file: &Path, error: candle_core::Error) -> candle_core::Error {
-    candle_core::Error::msg(format!("cannot read {}: {error}", file.display()))
+/// Names the file in an error of `read`. candle panics on some damage, such as an alignment of 0.
+fn guarded<T>(file: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(read)) {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error)) => bail!("cannot read {}: {error}", file.display()),
+        Err(_) => bail!("cannot read {}: it is damaged", file.display()),
+    }
 }

@@ -68,6 +68,37 @@ fn the_context_limits_the_output() {
 }
 
 #[test]
+fn a_cached_prefix_is_read_once_even_if_it_is_the_whole_prompt() {
+    let toy = abc();
+    let mut decoder = Decoder::new(&toy, &TOKENIZER);
+    decoder.cache_prefix(&[5, 6, 7]).unwrap();
+    for prompt in [&[5, 6, 7][..], &[5, 6, 7, 8]] {
+        decoder.generate(prompt, None, &greedy(|p| p.max_tokens = Some(1))).unwrap();
+    }
+    assert_eq!(*toy.passes.borrow(), [&[5, 6][..], &[7], &[7], &[8]]);
+}
+
+#[test]
+fn a_prefix_that_no_request_could_have_never_reaches_the_model() {
+    let toy = Toy { context: Some(4), ..abc() };
+    let mut decoder = Decoder::new(&toy, &TOKENIZER);
+    decoder.cache_prefix(&[5; 4]).unwrap();
+    let error = decoder.cache_prefix(&[5000, 5]).unwrap_err();
+    assert!(error.to_string().starts_with("the prompt holds the id 5000"), "{error}");
+    assert!(toy.passes.borrow().is_empty());
+}
+
+#[test]
+fn logits_that_lack_every_allowed_token_are_an_error() {
+    let narrow = Toy::new(|_| vec![0.0; 5]);
+    for beam_width in [None, Some(2)] {
+        let params = greedy(|p| (p.beam_width, p.allowed_token_ids) = (beam_width, Some(vec![9])));
+        let error = narrow.run(None, &params).unwrap_err();
+        assert!(error.to_string().starts_with("the logits cover none"), "{error}");
+    }
+}
+
+#[test]
 fn min_tokens_holds_back_the_end_while_the_grammar_can_go_on() {
     let eager = Toy::fixed(&[(end(), 1.0), (id("a"), 0.0)]);
     check(eager.complete("[a]*", |_| {}), "", "stop");

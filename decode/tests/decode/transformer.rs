@@ -1,6 +1,7 @@
 //! The transformer, on tiny random models whose logits transformers gave (`fixtures/models`).
 
 use serde_json::{Value, json};
+use sgc_decode::candle::quantized::gguf_file::{self, Value as Metadata};
 use sgc_decode::candle::{DType, Device, Tensor};
 use sgc_decode::{Decoder, Error, Input, Model, Transformer, open_device};
 use sgc_tokenizer::Repository;
@@ -11,7 +12,7 @@ const MODELS: [&str; 7] =
     ["llama", "mistral", "qwen2", "qwen3", "llama.gguf", "qwen2.gguf", "qwen3.gguf"];
 
 fn try_load(path: &std::path::Path, dtype: Option<DType>) -> Result<Transformer, Error> {
-    Transformer::load(&Repository::open(path.to_str().unwrap())?, &Device::Cpu, dtype)
+    Transformer::load(&Repository::from_path(path)?, &Device::Cpu, dtype)
 }
 
 fn load(name: &str) -> Transformer {
@@ -129,7 +130,7 @@ fn a_sliding_window_is_the_context() {
 #[test]
 fn what_cannot_be_run_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
-    let error = || try_load(folder.path(), None).err().unwrap().to_string();
+    let error = || try_load(folder.path(), None).unwrap_err().to_string();
     assert!(error().ends_with("neither config.json with safetensors, nor a GGUF file"));
     let gguf = std::fs::read(fixture("models/llama.gguf")).unwrap();
     std::fs::write(folder.path().join("cut.gguf"), &gguf[..gguf.len() / 2]).unwrap();
@@ -144,6 +145,7 @@ fn what_cannot_be_run_is_refused_by_name() {
         ("hidden_act", json!("gelu"), "activation `gelu`"),
         ("quantization_config", json!({}), "quantized safetensors"),
         ("rope_parameters", json!({"rope_type": "yarn"}), "RoPE scaling `yarn`"),
+        ("partial_rotary_factor", json!(0.5), "only a part of each head"),
         ("hidden_size", json!(null), "has no `hidden_size`"),
         ("num_attention_heads", json!(0), "`num_attention_heads` cannot be 0"),
         ("num_key_value_heads", json!(4), "has shape [32, 32], but the configuration implies"),
@@ -156,6 +158,53 @@ fn what_cannot_be_run_is_refused_by_name() {
         std::fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
         assert!(error().contains(expected), "{}", error());
     }
+}
+
+#[test]
+fn gguf_metadata_that_cannot_be_followed_is_refused() {
+    let mut file = std::fs::File::open(fixture("models/llama.gguf")).unwrap();
+    let metadata = gguf_file::Content::read(&mut file).unwrap().metadata;
+    for (key, value, expected) in [
+        ("llama.expert_count", 8, "mixtures of experts"),
+        ("llama.rope.dimension_count", 2, "only a part of each head"),
+        ("general.alignment", 0, "it is damaged"),
+    ] {
+        let mut metadata = metadata.clone();
+        metadata.insert(key.into(), Metadata::U32(value));
+        let entries: Vec<_> = metadata.iter().map(|(key, value)| (key.as_str(), value)).collect();
+        let mut changed = tempfile::NamedTempFile::new().unwrap();
+        gguf_file::write(&mut changed, &entries, &[]).unwrap();
+        let error = try_load(changed.path(), None).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_named_file_is_never_passed_over_for_its_neighbour() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["config.json", "model.safetensors"] {
+        std::fs::copy(fixture("models/llama").join(name), folder.path().join(name)).unwrap();
+    }
+    try_load(&folder.path().join("model.safetensors"), None).unwrap();
+    std::fs::write(folder.path().join("tuned.gguf"), "version https://git-lfs").unwrap();
+    let error = try_load(&folder.path().join("tuned.gguf"), None).unwrap_err().to_string();
+    assert!(error.ends_with("neither a GGUF nor a safetensors file"), "{error}");
+}
+
+#[test]
+fn a_cache_of_another_depth_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let weights = fixture("models/llama/model.safetensors");
+    let mut tensors = sgc_decode::candle::safetensors::load(weights, &Device::Cpu).unwrap();
+    tensors.retain(|name, _| !name.contains("layers.") || name.contains("layers.0."));
+    sgc_decode::candle::safetensors::save(&tensors, folder.path().join("model.safetensors"))
+        .unwrap();
+    let mut config = read_json("models/llama/config.json");
+    config["num_hidden_layers"] = json!(1);
+    std::fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
+    let mut cache = try_load(folder.path(), None).unwrap().new_cache();
+    let error = load("llama").forward(&[1], &mut cache).unwrap_err();
+    assert!(error.to_string().contains("another model"), "{error}");
 }
 
 #[test]

@@ -22,7 +22,7 @@ from sglang.srt.speculative.spec_utils import generate_token_bitmask
 from sglang.srt.utils.hf_transformers_utils import get_tokenizer
 
 import sgc
-import sgc.sglang
+import sgc._sglang
 from support import CONSTRAINTS, REVIEW, TOKENIZERS, Review, bits, save_model
 
 LOGITS = 1100
@@ -188,6 +188,6 @@ def test_bad_settings_and_an_unknown_version_stop_the_start(model, tmp_path, mon
         Server(model, {"artifacts": str(tmp_path)})
     with pytest.raises(sgc.Error, match="does not take --constrained-json-whitespace-pattern"):
         Server(model, {}, "--constrained-json-whitespace-pattern", " ")
-    monkeypatch.setattr(sgc.sglang, "SUPPORTED_VERSION", "0.5.2")
+    monkeypatch.setattr(sgc._sglang, "SUPPORTED_VERSION", "0.5.2")
     with pytest.raises(sgc.Error, match=r"works with sglang 0\.5\.2, but 0\.5\.23"):
         Server(model, {})

@@ -241,7 +241,7 @@ def test_bad_settings_stop_the_start(model, tmp_path):
 
 def test_an_unknown_version_stops_only_an_engine_that_asks(model):
     code = (
-        "import sys, sgc.vllm, vllm; sgc.vllm.SUPPORTED_VERSION = '0.3'\n"
+        "import sys, sgc._vllm, vllm; sgc._vllm.SUPPORTED_VERSION = '0.3'\n"
         "vllm.EngineArgs(sys.argv[1]).create_engine_config(); print('started')\n"
         "vllm.EngineArgs(sys.argv[1], additional_config={'sgc': {}}).create_engine_config()"
     )

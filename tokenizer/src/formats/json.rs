@@ -8,11 +8,12 @@ use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::hints::AddedToken;
 use crate::recipe::{Recipe, split};
-use crate::spelling::{SPACE_MARK, Spelling};
+use crate::spelling::{SPACE_MARK, Spelling, outside_alphabet};
 use crate::text;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
+use std::collections::HashSet;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -87,6 +88,9 @@ pub(crate) fn read(json: String) -> Result<Definition> {
     flatten(&file.decoder, &mut steps);
 
     let spelling = spelling(model, &steps)?;
+    if let Spelling::ByteLevel = spelling {
+        check_alphabet(&model.vocab, file.added_tokens.as_deref().unwrap_or_default())?;
+    }
     let mut definition = Definition::new(spelling, Recipe::Json(json));
     for (token, id) in &model.vocab.0 {
         definition.add_text(*id, spelling.bytes(token))?;
@@ -110,7 +114,9 @@ pub(super) fn read_vocab_and_merges(vocab: &str, merges: &str) -> Result<Definit
     let recipe =
         Recipe::Merges { splits: &[split::GPT2], merges: merges.collect(), whole_words: false };
     let mut definition = Definition::new(Spelling::ByteLevel, recipe);
-    for (token, id) in text::parse_json::<Tokens>(vocab)?.0 {
+    let tokens = text::parse_json(vocab)?;
+    check_alphabet(&tokens, &[])?;
+    for (token, id) in tokens.0 {
         definition.add_text(id, Spelling::ByteLevel.bytes(&token))?;
         // This format marks nothing as special, so the usual names have to do.
         if ["<s>", "</s>", "<pad>", "<unk>", "<mask>", "<|endoftext|>"].contains(&token.as_str()) {
@@ -118,6 +124,19 @@ pub(super) fn read_vocab_and_merges(vocab: &str, merges: &str) -> Result<Definit
         }
     }
     Ok(definition)
+}
+
+/// A file that was saved in another normal form or encoding still parses, but to the wrong bytes.
+fn check_alphabet(tokens: &Tokens, added: &[AddedToken]) -> Result<()> {
+    let added: HashSet<_> = added.iter().map(|token| token.id).collect();
+    let trained = tokens.0.iter().filter(|(_, id)| !added.contains(id));
+    match outside_alphabet(trained.map(|(token, _)| token.as_str())) {
+        Some(token) => Err(Error::malformed(format!(
+            "the token {token:?} is not in the byte-level alphabet; if the file was saved in \
+             another encoding or Unicode normal form, get the original"
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// Lists a step, or the steps of a sequence.

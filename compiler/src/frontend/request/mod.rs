@@ -27,6 +27,11 @@ pub(super) fn translate(cx: &mut Context<'_>, text: &str) -> Translated {
     let options =
         request.settings.map_or(Ok(cx.options.clone()), |settings| settled(cx, settings))?;
     cx.warnings.extend(request.warnings);
+    // Tool calls are JSON too.
+    cx.writes_json = matches!(
+        request.answer,
+        None | Some(Answer::Schema(_) | Answer::AnyObject | Answer::AnyValue)
+    );
     cx.within(cx.source, &options, |cx| {
         let calls = request.tools.iter().map(|tool| call(cx, tool));
         let mut ways = calls.collect::<Result<Vec<_>, _>>()?;

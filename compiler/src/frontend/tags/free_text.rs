@@ -132,7 +132,7 @@ fn link(nodes: &mut Vec<Node>, cx: &Context<'_>) -> Result<(), Diagnostic> {
         cx.interrupt.check()?;
         if edges > cx.options.limits.states {
             let message = "the triggers and excluded strings need more states than the limit";
-            return Err(Diagnostic::new("too-large", message));
+            return Err(Diagnostic::new("too-many-states", message));
         }
     }
     Ok(())

@@ -21,6 +21,6 @@ def _create_backend(*args: Any, **kwargs: Any) -> object:
     # SGLang only logs what `register` raises, but an error here stops the start.
     if fault := version_fault("sglang", SUPPORTED_VERSION):
         raise Error(fault)
-    from sgc.sglang.backend import create
+    from sgc._sglang.backend import create
 
     return create(*args, **kwargs)

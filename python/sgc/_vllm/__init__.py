@@ -29,7 +29,7 @@ def register() -> None:
     from vllm.v1.engine.input_processor import InputProcessor
     from vllm.v1.structured_output import StructuredOutputManager
 
-    from sgc.vllm import backend
+    from sgc._vllm import backend
 
     _after(InputProcessor, "__init__", lambda self: self.vllm_config, backend.admit_requests)
     _after(StructuredOutputManager, "__init__", lambda self: self.vllm_config, backend.install)

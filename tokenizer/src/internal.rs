@@ -1,0 +1,27 @@
+//! What the Python package of the same version shares with this crate. Not part of the API:
+//! anything here may change in any release.
+
+use crate::error::Result;
+use crate::hints::ModelHints;
+use crate::{Repository, Tokenizer, formats};
+use std::path::Path;
+
+/// Loads a file or a folder. Given `end_tokens`, its own may be missing or wrong.
+pub fn from_path(path: &Path, end_tokens: Option<&[u32]>) -> Result<Tokenizer> {
+    Tokenizer::read(&Repository::from_path(path)?, end_tokens)
+}
+
+/// Reads the text of a `tokenizer.json`, with the model's configs in the folder `configs`.
+/// `end_tokens` are added to those that the configs name.
+pub fn from_json_and_configs(
+    json: &str,
+    configs: Option<&Path>,
+    end_tokens: &[u32],
+) -> Result<Tokenizer> {
+    let mut hints = match configs {
+        Some(folder) => ModelHints::read(&Repository::from_path(folder)?)?,
+        None => ModelHints::default(),
+    };
+    hints.end_tokens.extend(end_tokens);
+    Tokenizer::new(formats::read_json(json.to_owned())?, &hints, None)
+}
