@@ -15,7 +15,7 @@ pub(crate) struct Lexicon {
     /// and those that are a token and that no token cuts short. Grammars are narrowed to these, so
     /// that no mask leads to a dead end.
     pub spellable: RangeSet,
-    /// The ids that a grammar may name: all but end tokens and unused ids.
+    /// See [`nameable`].
     pub nameable: RangeSet,
     /// The vocabulary's common sets, as ranks in the trie.
     pub common: Vec<RangeSet>,
@@ -28,17 +28,33 @@ impl Lexicon {
         };
         let plain = common_sets(vocabulary).next().unwrap_or_default();
         let trie = Trie::new(vocabulary, |id| has(plain, id));
-        let ids = 0..vocabulary.len() as u32;
-        let in_use =
-            |id| vocabulary.token_bytes(id).is_some() || vocabulary.special_name(id).is_some();
-        let end_tokens = RangeSet::of_values(vocabulary.end_tokens().iter().copied());
         Self {
             vocabulary: vocabulary.clone(),
             spellable: spellable(vocabulary),
-            nameable: RangeSet::of_values(ids.filter(|&id| in_use(id))).minus(&end_tokens),
+            nameable: nameable(vocabulary),
             common: common_sets(vocabulary).map(|set| trie.ranks_of(|id| has(set, id))).collect(),
             trie,
         }
+    }
+}
+
+/// The ids that a grammar may name: all but end tokens and unused ids.
+pub(crate) fn nameable(vocabulary: &Vocabulary) -> RangeSet {
+    let in_use =
+        |&id: &u32| vocabulary.token_bytes(id).is_some() || vocabulary.special_name(id).is_some();
+    RangeSet::of_values((0..vocabulary.len() as u32).filter(in_use)).minus(&end_tokens(vocabulary))
+}
+
+pub(crate) fn end_tokens(vocabulary: &Vocabulary) -> RangeSet {
+    RangeSet::of_values(vocabulary.end_tokens().iter().copied())
+}
+
+/// The special token called `name`, or else every token with that text.
+pub(crate) fn tokens_named(vocabulary: &Vocabulary, name: &str) -> RangeSet {
+    let has_text = |&id: &u32| vocabulary.token_bytes(id) == Some(name.as_bytes());
+    match vocabulary.special_token(name) {
+        Some(id) => RangeSet::of_values([id]),
+        None => RangeSet::of_values((0..vocabulary.len() as u32).filter(has_text)),
     }
 }
 

@@ -5,6 +5,7 @@ use super::{Span, syntax_error};
 use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::grammar::{Expr, RangeSet};
+use crate::lexicon::{end_tokens, nameable, tokens_named};
 use sgc_runtime::Vocabulary;
 
 #[derive(Clone, Debug)]
@@ -71,15 +72,9 @@ impl TokenRef {
 
     fn ids(&self, vocabulary: &Vocabulary) -> Result<RangeSet, Diagnostic> {
         let size = vocabulary.len() as u32;
-        let those = |keep: &dyn Fn(u32) -> bool| {
-            RangeSet::new((0..size).filter(|&id| keep(id)).map(|id| (id, id)))
-        };
         let listed = match &self.target {
             Target::Ids(ids) => ids.clone(),
-            Target::Named(name) => match vocabulary.special_token(name) {
-                Some(id) => RangeSet::new([(id, id)]),
-                None => those(&|id| vocabulary.token_bytes(id) == Some(name.as_bytes())),
-            },
+            Target::Named(name) => tokens_named(vocabulary, name),
         };
         match (&self.target, listed.ranges().last()) {
             (Target::Named(name), None) => return Err(unknown_name(name, vocabulary)),
@@ -89,18 +84,16 @@ impl TokenRef {
             }
             _ => {}
         }
-        let ends = RangeSet::new(vocabulary.end_tokens().iter().map(|&id| (id, id)));
-        let is_used =
-            |id| vocabulary.token_bytes(id).is_some() || vocabulary.special_name(id).is_some();
-        let ids = if self.negated { those(&is_used).minus(&listed) } else { listed };
-        match ids.minus(&ends) {
-            ids if ids.is_empty() => {
-                let message = "this matches no token but an end token, which ends the output";
-                let help = "leave it out: an end token is allowed wherever the text is complete";
-                Err(Diagnostic::new("end-token", message).with_help(help))
-            }
-            ids => Ok(ids),
+        let ids = match self.negated {
+            true => nameable(vocabulary).minus(&listed),
+            false => listed.minus(&end_tokens(vocabulary)),
+        };
+        if ids.is_empty() {
+            let message = "this matches no token but an end token, which ends the output";
+            let help = "leave it out: an end token is allowed wherever the text is complete";
+            return Err(Diagnostic::new("end-token", message).with_help(help));
         }
+        Ok(ids)
     }
 }
 

@@ -4,20 +4,22 @@
 //! read as the first.
 
 use super::free_text::{Branch, FreeText};
-use super::markers::{other_tokens, spelling, token_ids};
-use super::{Place, Tags, Translated, count};
+use super::markers::{needs_tokenizer, spelling, token_ids};
+use super::part::Part;
+use super::{Place, Tags, Translated, count, is_set};
 use crate::Diagnostic;
 use crate::frontend::embedded::{expected, field, flag, list, required};
-use crate::grammar::{Expr, RangeSet};
+use crate::grammar::{Expr, Graph, RangeSet};
 use crate::json::Value;
+use crate::lexicon::nameable;
 use sgc_runtime::Vocabulary;
 
 /// Free text, and the parts that can interrupt it.
 struct Dispatch<'d> {
     format: Value<'d>,
     triggers: Vec<Value<'d>>,
-    /// Each opening string or token, and what follows it as in [`Tags::tag_rest`].
-    branches: Vec<(Value<'d>, [Expr; 2])>,
+    /// Each opening string or token, and what follows it.
+    branches: Vec<(Value<'d>, Part)>,
     resumes: bool,
 }
 
@@ -27,9 +29,16 @@ impl<'a> Tags<'_, 'a> {
         let limit = field(format, "max_tokens");
         if let Some(vocabulary) = self.vocabulary_for(format) {
             let token = self.cx.grammar.tokens(free_tokens(vocabulary, format, &[], place)?);
-            return Ok(self.cx.grammar.repeat(token, 0, limit.map(count).transpose()?));
+            return Ok(Part::plain(token).repeat(
+                &mut self.cx.grammar,
+                0,
+                limit.map(count).transpose()?,
+            ));
         }
         if let Some(limit) = limit {
+            if is_over_tokens(format) {
+                return Err(needs_tokenizer(limit, "tokens cannot be counted"));
+            }
             self.cx
                 .cannot_enforce(limit, "text is counted in characters (`max_chars`), not tokens")?;
         }
@@ -38,17 +47,16 @@ impl<'a> Tags<'_, 'a> {
         let description = format!("any text without {excluded:?}");
         let text =
             FreeText { excluded, may_end: true, counted: max.is_some(), ..FreeText::default() };
-        let text = text.build(self.cx)?;
+        let text = text.build(self.cx).map_err(|error| error.at(format.key_span()))?;
         let text = self.cx.grammar.described(text, &description);
-        Ok(if max.is_some() { self.cx.grammar.counted(text, 0, max) } else { text })
+        Ok(Part::free(if max.is_some() { self.cx.grammar.counted(text, 0, max) } else { text }))
     }
 
     pub(super) fn other_token(&mut self, format: Value<'_>, place: Place<'_>) -> Translated {
-        let vocabulary = self.cx.vocabulary.ok_or_else(|| {
-            format
-                .diagnostic("needs-tokenizer", "`exclude_token` means nothing without a tokenizer")
-        })?;
-        Ok(self.cx.grammar.tokens(free_tokens(vocabulary, format, &[], place)?))
+        let Some(vocabulary) = self.cx.vocabulary else {
+            return Err(needs_tokenizer(format, "`exclude_token` means nothing"));
+        };
+        Ok(Part::plain(self.cx.grammar.tokens(free_tokens(vocabulary, format, &[], place)?)))
     }
 
     pub(super) fn triggered(
@@ -60,19 +68,16 @@ impl<'a> Tags<'_, 'a> {
         let triggers = list(
             field(format, "trigger_tokens").map_or_else(|| required(format, "triggers"), Ok)?,
         )?;
-        let mut branches = Vec::new();
-        for tag in list(tags)? {
-            branches.push((required(tag, "begin")?, self.tag_rest(tag, place)?));
-        }
-        let [first, only] = self.opened(&branches)?;
-        let resumes = flag(format, "stop_after_first")? != Some(true);
-        let free = self.free(Dispatch { format, triggers, branches, resumes }, place)?;
-        if flag(format, "at_least_one")? != Some(true) {
-            return Ok(free);
-        }
+        let branches = self.branches(&list(tags)?, place)?;
+        let first = self.opened(&branches)?;
+        let resumes = !is_set(format, "stop_after_first")?;
+        let free = self.free(&Dispatch { format, triggers, branches, resumes }, place)?;
         // As in XGrammar, the tag that has to come comes first.
-        let more = self.cx.grammar.seq([first, if resumes { free } else { Expr::EMPTY }]);
-        Ok(self.cx.grammar.alt([more, only]))
+        Ok(match (is_set(format, "at_least_one")?, resumes) {
+            (false, _) => free,
+            (true, false) => first,
+            (true, true) => Part::seq(&mut self.cx.grammar, &[first, free]),
+        })
     }
 
     pub(super) fn dispatch(&mut self, format: Value<'_>, place: Place<'_>) -> Translated {
@@ -82,34 +87,46 @@ impl<'a> Tags<'_, 'a> {
             let [trigger, content] = list(rule)?[..] else {
                 return Err(expected(rule, "a trigger and a format"));
             };
-            let content =
-                self.format(content, Place { is_last: place.is_last && !resumes, ..place })?;
-            branches.push((trigger, [content, Expr::NEVER]));
+            branches.push((trigger, self.format(content, place)?));
         }
         let triggers = branches.iter().map(|branch| branch.0).collect();
         // As in XGrammar, only its own exclusions stop this text, not the enclosing tag's end.
-        self.free(Dispatch { format, triggers, branches, resumes }, Place { closing: &[], ..place })
+        self.free(
+            &Dispatch { format, triggers, branches, resumes },
+            Place { closing: &[], ..place },
+        )
     }
 
     /// The vocabulary, if there is one and `format` is over whole tokens.
     fn vocabulary_for(&self, format: Value<'_>) -> Option<&'a Vocabulary> {
-        self.cx.vocabulary.filter(|_| {
-            format.get("type").and_then(Value::as_str).is_some_and(|kind| kind.contains("token"))
-        })
+        self.cx.vocabulary.filter(|_| is_over_tokens(format))
     }
 
-    fn free(&mut self, dispatch: Dispatch<'_>, place: Place<'_>) -> Translated {
-        if let Some(vocabulary) = self.vocabulary_for(dispatch.format) {
-            return self.free_tokens(vocabulary, dispatch, place);
-        }
-        let Dispatch { format, triggers, branches, resumes } = dispatch;
+    fn free(&mut self, dispatch: &Dispatch<'_>, place: Place<'_>) -> Translated {
+        let mut build = |ending: fn(Part) -> Expr| match self.vocabulary_for(dispatch.format) {
+            Some(vocabulary) => self.over_tokens(vocabulary, dispatch, ending, place),
+            None => self.over_text(dispatch, ending, place),
+        };
+        let inner = build(|_| Expr::NEVER)?;
+        let may_stop = dispatch.branches.iter().any(|branch| branch.1.ending() != Expr::NEVER);
+        let last = if may_stop { build(Part::ending)? } else { inner };
+        Ok(Part { last, ..Part::free(inner) })
+    }
+
+    /// `ending` gives what may stand for a branch's rest, and then ends the whole.
+    fn over_text(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        ending: fn(Part) -> Expr,
+        place: Place<'_>,
+    ) -> Result<Expr, Diagnostic> {
         let mut text = FreeText {
-            excluded: excluded_texts(format, place)?,
-            resumes,
+            excluded: excluded_texts(dispatch.format, place)?,
+            resumes: dispatch.resumes,
             may_end: true,
             ..FreeText::default()
         };
-        for trigger in triggers {
+        for &trigger in &dispatch.triggers {
             match spelling(trigger)? {
                 "" => {
                     return Err(trigger.diagnostic("invalid-request", "a trigger cannot be empty"));
@@ -117,40 +134,44 @@ impl<'a> Tags<'_, 'a> {
                 trigger => text.triggers.push(trigger),
             }
         }
-        for (written, [rest, last]) in branches {
+        for &(written, rest) in &dispatch.branches {
             let opening = spelling(token_of(written))?;
             if !text.triggers.iter().any(|trigger| opening.starts_with(trigger)) {
                 return Err(untriggered(written));
             }
-            text.branches.push(Branch { opening, rest, last });
+            text.branches.push(Branch { opening, rest: rest.inner, last: ending(rest) });
         }
         text.specials =
             self.markers.specials(|name| text.branches.iter().any(|b| b.opening.contains(name)));
-        text.build(self.cx)
+        text.build(self.cx).map_err(|error| error.at(dispatch.format.key_span()))
     }
 
-    fn free_tokens(
+    fn over_tokens(
         &mut self,
         vocabulary: &Vocabulary,
-        dispatch: Dispatch<'_>,
+        dispatch: &Dispatch<'_>,
+        ending: fn(Part) -> Expr,
         place: Place<'_>,
-    ) -> Translated {
-        let Dispatch { format, triggers, branches, resumes } = dispatch;
+    ) -> Result<Expr, Diagnostic> {
         let grammar = &mut self.cx.grammar;
-        let free = grammar.tokens(free_tokens(vocabulary, format, &triggers, place)?);
-        let triggers = token_ids(vocabulary, &triggers)?;
-        let mut graph = crate::grammar::Graph { edges: vec![(0, free, 0)], accepting: vec![0, 1] };
-        for (written, rests) in branches {
+        let free = free_tokens(vocabulary, dispatch.format, &dispatch.triggers, place)?;
+        let triggers = token_ids(vocabulary, &dispatch.triggers)?;
+        let mut graph = Graph { edges: vec![(0, grammar.tokens(free), 0)], accepting: vec![0, 1] };
+        for &(written, rest) in &dispatch.branches {
             let ids = token_ids(vocabulary, &[token_of(written)])?;
-            if !ids.minus(&triggers).is_empty() {
+            if !ids.is_within(&triggers) {
                 return Err(untriggered(written));
             }
             let opening = grammar.tokens(ids);
-            let [rest, last] = rests.map(|rest| grammar.seq([opening, rest]));
-            graph.edges.extend([(0, rest, u32::from(!resumes)), (0, last, 1)]);
+            let [rest, last] = [rest.inner, ending(rest)].map(|rest| grammar.seq([opening, rest]));
+            graph.edges.extend([(0, rest, u32::from(!dispatch.resumes)), (0, last, 1)]);
         }
         Ok(grammar.graph(graph))
     }
+}
+
+fn is_over_tokens(format: Value<'_>) -> bool {
+    format.get("type").and_then(Value::as_str).is_some_and(|kind| kind.contains("token"))
 }
 
 fn untriggered(opening: Value<'_>) -> Diagnostic {
@@ -186,5 +207,5 @@ fn free_tokens(
     let closing = place.closing.iter().filter_map(|marker| marker.get("token"));
     let stops: Vec<_> =
         excludes(format)?.into_iter().chain(triggers.iter().copied()).chain(closing).collect();
-    Ok(other_tokens(vocabulary, &token_ids(vocabulary, &stops)?))
+    Ok(nameable(vocabulary).minus(&token_ids(vocabulary, &stops)?))
 }

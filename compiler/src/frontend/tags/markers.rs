@@ -4,11 +4,13 @@
 //! one. So wherever a special token's name stands in a marker, both the token and the spelled-out
 //! name match.
 
+use super::part::Part;
 use crate::Diagnostic;
 use crate::frontend::Context;
-use crate::frontend::embedded::expected;
+use crate::frontend::embedded::{expected, required};
 use crate::grammar::{Expr, RangeSet};
 use crate::json::Value;
+use crate::lexicon::{end_tokens, tokens_named};
 use sgc_runtime::Vocabulary;
 
 #[derive(Clone, Copy)]
@@ -35,7 +37,7 @@ impl<'a> Markers<'a> {
     pub fn new(vocabulary: Option<&'a Vocabulary>) -> Self {
         let specials = vocabulary.into_iter().flat_map(|vocabulary| {
             (0..vocabulary.len() as u32).filter_map(|id| {
-                let name = vocabulary.special_name(id).filter(|name| !name.is_empty())?;
+                let name = vocabulary.special_name(id)?;
                 Some(Special { name, id, is_end: vocabulary.end_tokens().contains(&id) })
             })
         });
@@ -48,7 +50,30 @@ impl<'a> Markers<'a> {
         self.0.iter().copied().filter(|special| keep(special.name)).collect()
     }
 
-    pub fn literal(&self, cx: &mut Context<'_>, text: &str) -> Expr {
+    /// A string, or a `token` format.
+    pub fn marker(&self, cx: &mut Context<'_>, marker: Value<'_>) -> Result<Part, Diagnostic> {
+        if let Some(text) = marker.as_str() {
+            return Ok(self.text(cx, text));
+        }
+        let token = required(marker, "token")?;
+        let Some(vocabulary) = cx.vocabulary else {
+            return Ok(Part::plain(cx.grammar.text(spelling(token)?)));
+        };
+        let ids = token_ids(vocabulary, &[token])?;
+        let ordinary = ids.minus(&end_tokens(vocabulary));
+        let before = if ordinary == ids { Expr::NEVER } else { Expr::EMPTY };
+        let whole = cx.grammar.tokens(ordinary);
+        Ok(Part::marker(&mut cx.grammar, whole, before))
+    }
+
+    pub fn text(&self, cx: &mut Context<'_>, text: &str) -> Part {
+        let whole = self.literal(cx, text);
+        let before = self.0.iter().filter(|s| s.is_end).find_map(|s| text.strip_suffix(s.name));
+        let before = before.map_or(Expr::NEVER, |before| self.literal(cx, before));
+        Part::marker(&mut cx.grammar, whole, before)
+    }
+
+    fn literal(&self, cx: &mut Context<'_>, text: &str) -> Expr {
         let specials = self.specials(|name| text.contains(name));
         let (mut parts, mut done) = (Vec::new(), 0);
         for (at, _) in text.char_indices() {
@@ -63,12 +88,6 @@ impl<'a> Markers<'a> {
         parts.push(cx.grammar.text(&text[done..]));
         cx.grammar.seq(parts)
     }
-
-    /// If `text` ends with the name of an end token, what comes before it. An output can stop there.
-    pub fn before_end_token(&self, cx: &mut Context<'_>, text: &str) -> Expr {
-        let before = self.0.iter().filter(|s| s.is_end).find_map(|s| text.strip_suffix(s.name));
-        before.map_or(Expr::NEVER, |before| self.literal(cx, before))
-    }
 }
 
 /// The ids of the tokens that `values` give by id or by spelling.
@@ -76,43 +95,30 @@ pub(super) fn token_ids(
     vocabulary: &Vocabulary,
     values: &[Value<'_>],
 ) -> Result<RangeSet, Diagnostic> {
-    let (all, mut ids) = (0..vocabulary.len() as u32, Vec::new());
+    let mut ranges = Vec::new();
     for &value in values {
-        let before = ids.len();
-        match (value.as_str(), value.as_number().and_then(|number| number.to_count())) {
-            (Some(name), _) => match vocabulary.special_token(name) {
-                Some(id) => ids.push(id),
-                None => ids.extend(
-                    all.clone().filter(|&id| vocabulary.token_bytes(id) == Some(name.as_bytes())),
-                ),
-            },
-            (_, Some(id)) => ids.extend(u32::try_from(id).ok().filter(|id| all.contains(id))),
+        let ids = match (value.as_str(), value.as_number().and_then(|number| number.to_count())) {
+            (Some(name), _) => tokens_named(vocabulary, name),
+            (_, Some(id)) => {
+                RangeSet::of_values((id < vocabulary.len() as u64).then_some(id as u32))
+            }
             _ => return Err(expected(value, "a token's id or spelling")),
+        };
+        if ids.is_empty() {
+            let message = format!("{value} is not one token of this tokenizer");
+            return Err(value.diagnostic("unknown-token", message));
         }
-        if ids.len() == before {
-            return Err(value.diagnostic(
-                "unknown-token",
-                format!("{value} is not one token of this tokenizer"),
-            ));
-        }
+        ranges.extend(ids.ranges());
     }
-    Ok(RangeSet::new(ids.into_iter().map(|id| (id, id))))
-}
-
-/// Every token that is in use but those of `excluded`.
-pub(super) fn other_tokens(vocabulary: &Vocabulary, excluded: &RangeSet) -> RangeSet {
-    let is_used = |&id: &u32| {
-        vocabulary.token_bytes(id).is_some()
-            || vocabulary.special_name(id).is_some_and(|name| !name.is_empty())
-    };
-    RangeSet::new((0..vocabulary.len() as u32).filter(is_used).map(|id| (id, id))).minus(excluded)
+    Ok(RangeSet::new(ranges))
 }
 
 /// With no tokenizer, a token stands for its spelling.
 pub(super) fn spelling(token: Value<'_>) -> Result<&str, Diagnostic> {
-    token.as_str().ok_or_else(|| {
-        token
-            .diagnostic("needs-tokenizer", "token ids mean nothing without a tokenizer")
-            .with_help("give a tokenizer (`-t` on the command line)")
-    })
+    token.as_str().ok_or_else(|| needs_tokenizer(token, "token ids mean nothing"))
+}
+
+pub(super) fn needs_tokenizer(place: Value<'_>, what: &str) -> Diagnostic {
+    let error = place.diagnostic("needs-tokenizer", format!("{what} without a tokenizer"));
+    error.with_help("give a tokenizer (`-t` on the command line)")
 }

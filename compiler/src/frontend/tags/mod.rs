@@ -1,12 +1,12 @@
 //! Structural tags: free text with constrained parts inside it, as vLLM and XGrammar write them.
 //!
-//! A tag is a tree of formats. Two facts pass down it, as a [`Place`]: the closing marker of the
-//! enclosing tag, at which free text has to stop, and whether the output may end after this part,
-//! which is the only place where a marker can be an end token.
+//! A tag is a tree of formats. The closing marker of the enclosing tag, at which free text has to
+//! stop, passes down it in a [`Place`]. What each format matches passes up it as a [`Part`].
 
 mod dispatch;
 mod free_text;
 mod markers;
+mod part;
 #[cfg(test)]
 mod tests;
 
@@ -17,11 +17,15 @@ use crate::json::Value;
 use crate::{Diagnostic, Format, Options, Whitespace};
 use free_text::{Branch, FreeText};
 use markers::Markers;
+use part::Part;
 
-type Translated = Result<Expr, Diagnostic>;
+type Translated = Result<Part, Diagnostic>;
 
 /// The formats recurse, so their nesting is capped whatever the limits say.
 const MAX_NESTING: usize = 48;
+
+/// A tag has `content`, or in the older shape a `schema`.
+const TAG_FIELDS: &[&str] = &["begin", "content", "schema", "end"];
 
 /// Each kind of format, and its fields beside `type`.
 const FORMATS: &[(&str, &[&str])] = &[
@@ -36,7 +40,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("star", &["content"]),
     ("plus", &["content"]),
     ("repeat", &["content", "min", "max"]),
-    ("tag", &["begin", "content", "end"]),
+    ("tag", TAG_FIELDS),
     ("tags_with_separator", &["tags", "separator", "at_least_one", "stop_after_first"]),
     ("triggered_tags", &["triggers", "tags", "at_least_one", "stop_after_first", "excludes"]),
     ("dispatch", &["rules", "loop", "excludes"]),
@@ -57,11 +61,14 @@ pub(crate) fn is_tag(value: Value<'_>) -> bool {
 }
 
 /// Translates `{structures, triggers}`, `{format}`, or a format alone.
-pub(super) fn translate(cx: &mut Context<'_>, root: Value<'_>) -> Translated {
+pub(super) fn translate(cx: &mut Context<'_>, root: Value<'_>) -> Result<Expr, Diagnostic> {
     let mut tags = Tags { markers: Markers::new(cx.vocabulary), cx };
-    let place = Place { closing: &[], is_last: true, name: "root", depth: 0 };
-    let expr = match (field(root, "format"), field(root, "structures")) {
-        (Some(format), None) => tags.format(format, place),
+    let place = Place { closing: &[], name: "root", depth: 0 };
+    let part = match (field(root, "format"), field(root, "structures")) {
+        (Some(format), None) => {
+            only(root, &["type", "format"])?;
+            tags.format(format, place)
+        }
         (_, Some(structures)) => {
             only(root, &["type", "structures", "triggers", "at_least_one"])?;
             tags.triggered(root, structures, place)
@@ -72,14 +79,14 @@ pub(super) fn translate(cx: &mut Context<'_>, root: Value<'_>) -> Translated {
         )),
         (None, None) => tags.format(root, place),
     }?;
-    match expr {
+    match part.last {
         Expr::NEVER => Err(root.diagnostic("unsatisfiable", "no text matches this structural tag")),
         expr => Ok(expr),
     }
 }
 
 /// Free text up to the first `closing` tag, and the line breaks that models write after it.
-pub(super) fn reasoning(cx: &mut Context<'_>, closing: &str) -> Translated {
+pub(super) fn reasoning(cx: &mut Context<'_>, closing: &str) -> Result<Expr, Diagnostic> {
     if closing.is_empty() {
         return Err(Diagnostic::new("invalid-option", "the tag that ends the reasoning is empty"));
     }
@@ -114,7 +121,6 @@ struct Tags<'c, 'a> {
 struct Place<'p> {
     /// The strings or tokens that close the enclosing tag.
     closing: &'p [Value<'p>],
-    is_last: bool,
     /// What the rules made here are named after.
     name: &'p str,
     depth: usize,
@@ -131,67 +137,53 @@ impl Tags<'_, '_> {
         }
         let place = Place { depth: place.depth + 1, ..place };
         match kind_of(format)? {
-            "const_string" => {
-                let text = string(required(format, "value")?)?;
-                let ways = [self.markers.literal(self.cx, text), self.stopping_at(text, place)];
-                Ok(self.cx.grammar.alt(ways))
-            }
+            "const_string" => Ok(self.markers.text(self.cx, string(required(format, "value")?)?)),
+            "token" => self.markers.marker(self.cx, format),
             "json_schema" => self.schema(format, place),
-            "regex" => self.cx.embedded(required(format, "pattern")?, simple::regex),
-            "grammar" => {
-                let language = match field(format, "syntax").map(|syntax| (syntax, syntax.as_str()))
-                {
-                    None | Some((_, Some("ebnf"))) => Format::Gbnf,
-                    Some((_, Some("lark"))) => Format::Lark,
-                    Some((other, _)) => return Err(expected(other, "\"ebnf\" or \"lark\"")),
-                };
-                self.cx.embedded(required(format, "grammar")?, |cx, text| {
-                    super::translate_as(cx, language, text)
-                })
+            "regex" => {
+                self.cx.embedded(required(format, "pattern")?, simple::regex).map(Part::plain)
             }
+            "grammar" => self.grammar(format),
             kind @ ("sequence" | "or") => {
-                let (elements, mut parts) = (list(required(format, "elements")?)?, Vec::new());
-                for (at, &element) in elements.iter().enumerate() {
-                    let is_last = place.is_last && (kind == "or" || at + 1 == elements.len());
-                    parts.push(self.format(element, Place { is_last, ..place })?);
-                }
-                Ok(if kind == "or" {
-                    self.cx.grammar.alt(parts)
-                } else {
-                    self.cx.grammar.seq(parts)
-                })
+                let elements = list(required(format, "elements")?)?.into_iter();
+                let parts = elements.map(|element| self.format(element, place));
+                let parts = parts.collect::<Result<Vec<_>, _>>()?;
+                let join = if kind == "or" { Part::alt } else { Part::seq };
+                Ok(join(&mut self.cx.grammar, &parts))
             }
-            "optional" => self.repeat(format, 0, Some(1), place),
-            "star" => self.repeat(format, 0, None, place),
-            "plus" => self.repeat(format, 1, None, place),
-            "repeat" => {
-                let max = required(format, "max")?;
-                let max =
-                    (max.as_number() != Some(&(-1).into())).then(|| count(max)).transpose()?;
-                self.repeat(format, count(required(format, "min")?)?, max, place)
-            }
-            "tag" => self.whole_tags(&[format], place).map(|ways| self.cx.grammar.alt(ways)),
+            "optional" => self.repeat(format, (0, Some(1)), place),
+            "star" => self.repeat(format, (0, None), place),
+            "plus" => self.repeat(format, (1, None), place),
+            "repeat" => self.repeat(format, bounds(format)?, place),
+            "tag" => self.any_tag(&[format], place),
             "tags_with_separator" => self.separated(format, place),
             "triggered_tags" | "token_triggered_tags" => {
                 self.triggered(format, required(format, "tags")?, place)
             }
             "dispatch" | "token_dispatch" => self.dispatch(format, place),
-            "token" => self.marker(format),
             "exclude_token" => self.other_token(format, place),
             _ => self.any(format, place),
         }
     }
 
+    fn grammar(&mut self, format: Value<'_>) -> Translated {
+        let language = match field(format, "syntax").map(|syntax| (syntax, syntax.as_str())) {
+            None | Some((_, Some("ebnf"))) => Format::Gbnf,
+            Some((_, Some("lark"))) => Format::Lark,
+            Some((other, _)) => return Err(expected(other, "\"ebnf\" or \"lark\"")),
+        };
+        let translate = |cx: &mut Context<'_>, text: &str| super::translate_as(cx, language, text);
+        self.cx.embedded(required(format, "grammar")?, translate).map(Part::plain)
+    }
+
     fn repeat(
         &mut self,
         format: Value<'_>,
-        min: u64,
-        max: Option<u64>,
+        (min, max): (u64, Option<u64>),
         place: Place<'_>,
     ) -> Translated {
-        let is_last = place.is_last && max == Some(1);
-        let content = self.format(required(format, "content")?, Place { is_last, ..place })?;
-        Ok(self.cx.grammar.repeat(content, min, max))
+        let content = self.format(required(format, "content")?, place)?;
+        Ok(content.repeat(&mut self.cx.grammar, min, max))
     }
 
     fn schema(&mut self, format: Value<'_>, place: Place<'_>) -> Translated {
@@ -212,99 +204,72 @@ impl Tags<'_, '_> {
             (Some(_), _) => Whitespace::Flexible,
         };
         let options = Options { whitespace, ..self.cx.options.clone() };
-        self.cx.within(self.cx.source, &options, |cx| {
-            schema_or_any(cx, format, "json_schema", place.name)
-        })
+        let translate = |cx: &mut Context<'_>| schema_or_any(cx, format, "json_schema", place.name);
+        self.cx.within(self.cx.source, &options, translate).map(Part::plain)
     }
 
-    /// A string, or a `token` format.
-    fn marker(&mut self, marker: Value<'_>) -> Translated {
-        if let Some(text) = marker.as_str() {
-            return Ok(self.markers.literal(self.cx, text));
-        }
-        let token = required(marker, "token")?;
-        Ok(match self.cx.vocabulary {
-            Some(vocabulary) => self.cx.grammar.tokens(markers::token_ids(vocabulary, &[token])?),
-            None => self.cx.grammar.text(markers::spelling(token)?),
-        })
+    /// The opening marker of each of `tags`, and what follows it.
+    fn branches<'d>(
+        &mut self,
+        tags: &[Value<'d>],
+        place: Place<'_>,
+    ) -> Result<Vec<(Value<'d>, Part)>, Diagnostic> {
+        tags.iter().map(|&tag| Ok((required(tag, "begin")?, self.tag_rest(tag, place)?))).collect()
     }
 
-    /// `text` without the end token that it ends with, if the output may end here.
-    fn stopping_at(&mut self, text: &str, place: Place<'_>) -> Expr {
-        if place.is_last { self.markers.before_end_token(self.cx, text) } else { Expr::NEVER }
-    }
-
-    /// What follows the opening of `tag`: up to its closing marker, and up to an end token instead.
-    fn tag_rest(&mut self, tag: Value<'_>, place: Place<'_>) -> Result<[Expr; 2], Diagnostic> {
+    /// The content of `tag` and its closing marker.
+    fn tag_rest(&mut self, tag: Value<'_>, place: Place<'_>) -> Translated {
         let (begin, end) = (required(tag, "begin")?, required(tag, "end")?);
-        only(tag, &["type", "begin", "content", "schema", "end"])?;
+        only(tag, &[&["type"], TAG_FIELDS].concat())?;
         let closing = if end.is_array() { list(end)? } else { vec![end] };
+        if closing.is_empty() {
+            return Err(end.diagnostic("invalid-request", "this tag has no way to end"));
+        }
         let words =
             begin.as_str().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
         let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         let name = if name.is_empty() { place.name } else { &name };
-        let content = match tag.get("schema") {
-            Some(_) if field(tag, "content").is_none() => {
-                schema_or_any(self.cx, tag, "schema", name)?
+        let content = match (field(tag, "content"), field(tag, "schema")) {
+            (Some(_), Some(schema)) => {
+                let message = "a tag has `content` or `schema`, not both";
+                return Err(schema.diagnostic("invalid-request", message));
+            }
+            (None, _) if tag.get("schema").is_some() => {
+                Part::plain(schema_or_any(self.cx, tag, "schema", name)?)
             }
             _ => {
-                let is_last = place.is_last && end.as_str() == Some("");
-                self.format(
-                    required(tag, "content")?,
-                    Place { closing: &closing, is_last, name, ..place },
-                )?
+                self.format(required(tag, "content")?, Place { closing: &closing, name, ..place })?
             }
         };
-        let (mut ends, mut stops) = (Vec::new(), Vec::new());
-        for &end in &closing {
-            ends.push(self.marker(end)?);
-            let token = end.get("token").unwrap_or(end);
-            let id = token.as_number().and_then(|id| u32::try_from(id.to_count()?).ok());
-            let name = token.as_str().or_else(|| self.cx.vocabulary?.special_name(id?));
-            stops.push(self.stopping_at(name.unwrap_or_default(), place));
-        }
-        Ok([ends, stops].map(|ends| {
-            let end = self.cx.grammar.alt(ends);
-            self.cx.grammar.seq([content, end])
-        }))
+        let ends = closing.iter().map(|&end| self.markers.marker(self.cx, end));
+        let ends = ends.collect::<Result<Vec<_>, _>>()?;
+        let end = Part::alt(&mut self.cx.grammar, &ends);
+        Ok(Part::seq(&mut self.cx.grammar, &[content, end]))
     }
 
-    /// Any of `tags`, in the two ways of [`tag_rest`](Self::tag_rest).
-    fn whole_tags(
-        &mut self,
-        tags: &[Value<'_>],
-        place: Place<'_>,
-    ) -> Result<[Expr; 2], Diagnostic> {
-        let rests =
-            tags.iter().map(|&tag| Ok((required(tag, "begin")?, self.tag_rest(tag, place)?)));
-        let rests = rests.collect::<Result<Vec<_>, Diagnostic>>()?;
-        self.opened(&rests)
+    /// Any of the opening markers, followed by its rest.
+    fn opened(&mut self, branches: &[(Value<'_>, Part)]) -> Translated {
+        let mut tags = Vec::new();
+        for &(opening, rest) in branches {
+            let opening = self.markers.marker(self.cx, opening)?;
+            tags.push(Part::seq(&mut self.cx.grammar, &[opening, rest]));
+        }
+        Ok(Part::alt(&mut self.cx.grammar, &tags))
     }
 
-    /// Each opening marker followed by its rest.
-    fn opened(&mut self, rests: &[(Value<'_>, [Expr; 2])]) -> Result<[Expr; 2], Diagnostic> {
-        let mut ways = [Vec::new(), Vec::new()];
-        for &(opening, rests) in rests {
-            let opening = self.marker(opening)?;
-            ways.iter_mut()
-                .zip(rests)
-                .for_each(|(way, rest)| way.push(self.cx.grammar.seq([opening, rest])));
-        }
-        Ok(ways.map(|way| self.cx.grammar.alt(way)))
+    fn any_tag(&mut self, tags: &[Value<'_>], place: Place<'_>) -> Translated {
+        let branches = self.branches(tags, place)?;
+        self.opened(&branches)
     }
 
     fn separated(&mut self, format: Value<'_>, place: Place<'_>) -> Translated {
-        let [tag, last] = self.whole_tags(&list(required(format, "tags")?)?, place)?;
-        let separator = self.marker(required(format, "separator")?)?;
+        let tag = self.any_tag(&list(required(format, "tags")?)?, place)?;
+        let separator = self.markers.marker(self.cx, required(format, "separator")?)?;
+        let most_earlier = is_set(format, "stop_after_first")?.then_some(0);
         let grammar = &mut self.cx.grammar;
-        let (earlier, last) = (grammar.seq([tag, separator]), grammar.alt([tag, last]));
-        let earlier = grammar.repeat(
-            earlier,
-            0,
-            (flag(format, "stop_after_first")? == Some(true)).then_some(0),
-        );
-        let all = grammar.seq([earlier, last]);
-        Ok(if flag(format, "at_least_one")? == Some(true) { all } else { grammar.optional(all) })
+        let earlier = Part::seq(grammar, &[tag, separator]).repeat(grammar, 0, most_earlier);
+        let all = Part::seq(grammar, &[earlier, tag]);
+        Ok(all.repeat(grammar, is_set(format, "at_least_one")?.into(), Some(1)))
     }
 }
 
@@ -325,11 +290,34 @@ fn kind_of(format: Value<'_>) -> Result<&'static str, Diagnostic> {
 }
 
 /// SGLang writes a null schema for any value.
-fn schema_or_any(cx: &mut Context<'_>, object: Value<'_>, key: &str, name: &str) -> Translated {
+fn schema_or_any(
+    cx: &mut Context<'_>,
+    object: Value<'_>,
+    key: &str,
+    name: &str,
+) -> Result<Expr, Diagnostic> {
     match (object.get(key), field(object, key)) {
         (Some(_), None) => Ok(super::schema::any_value(cx)),
         _ => request::schema(cx, required(object, key)?, name),
     }
+}
+
+fn is_set(format: Value<'_>, key: &str) -> Result<bool, Diagnostic> {
+    Ok(flag(format, key)? == Some(true))
+}
+
+/// The `min` and `max` of a `repeat`, where a `max` of -1 is none.
+fn bounds(format: Value<'_>) -> Result<(u64, Option<u64>), Diagnostic> {
+    let (min, written) = (count(required(format, "min")?)?, required(format, "max")?);
+    if written.as_number() == Some(&(-1).into()) {
+        return Ok((min, None));
+    }
+    let max = count(written)?;
+    if max < min {
+        let message = format!("the repetition's minimum {min} is above its maximum {max}");
+        return Err(written.diagnostic("reversed-bounds", message));
+    }
+    Ok((min, Some(max)))
 }
 
 fn count(value: Value<'_>) -> Result<u64, Diagnostic> {

@@ -154,6 +154,27 @@ fn a_tag_may_close_with_an_end_token() {
 }
 
 #[test]
+fn an_end_token_ends_the_output_wherever_nothing_has_to_follow() {
+    let text = |value| json!({"type": "const_string", "value": value});
+    let around = |kind, content| json!({"type": kind, "content": content});
+    let sequence = |a, b| json!({"type": "sequence", "elements": [a, b]});
+    let judge = |tag, accepted: &[&str], refused: &[&str]| {
+        judge(&tag_matcher(tag, &[]), accepted, refused);
+    };
+    judge(sequence(text("a"), json!({"type": "token", "token": "<end>"})), &["a"], &["", "a<end>"]);
+    judge(sequence(text("a<end>"), around("optional", text("b"))), &["a", "a<end>b"], &["ab"]);
+    judge(around("plus", text("a<end>")), &["a", "a<end>a"], &["", "aa"]);
+    let twice = json!({"type": "repeat", "min": 2, "max": 2, "content": text("a<end>")});
+    judge(twice, &["a<end>a"], &["a", "a<end>a<end>a"]);
+    let open = json!({"begin": "<f>", "content": text("a<end>"), "end": ""});
+    let triggered = json!({"type": "triggered_tags", "triggers": ["<f>"], "tags": [open]});
+    judge(triggered, &["x<f>a", "<f>a<end>x"], &["<f>ax"]);
+    let separated = json!({"type": "tags_with_separator", "separator": ",", "tags": [open]});
+    judge(separated, &["", "<f>a<end>,<f>a"], &["<f>a,<f>a"]);
+    judge(json!({"type": "dispatch", "rules": [["!", text("a<end>")]]}), &["x!a"], &["!ax"]);
+}
+
+#[test]
 fn token_formats_match_whole_tokens() {
     let token = |token| json!({"type": "token", "token": token});
     let tag = json!({"begin": token(json!("<a>")), "content": {"type": "any_tokens", "max_tokens": 2}, "end": token(json!(258))});
@@ -260,6 +281,31 @@ fn faults_are_placed() {
             "style",
         ),
         (r#"{"type": "token", "token": 7}"#, "needs-tokenizer", "7", "tokenizer"),
+        (r#"{"type": "any_tokens", "max_tokens": 5}"#, "needs-tokenizer", "5", "counted"),
+        (
+            r#"{"format": {"type": "any_text"}, "excludes": ["a"]}"#,
+            "invalid-request",
+            r#""excludes""#,
+            "not a field",
+        ),
+        (
+            r#"{"type": "repeat", "min": 3, "max": 2, "content": {"type": "any_text"}}"#,
+            "reversed-bounds",
+            "2",
+            "minimum 3",
+        ),
+        (
+            r#"{"type": "tag", "begin": "a", "content": {"type": "any_text"}, "end": []}"#,
+            "invalid-request",
+            r#""end""#,
+            "no way to end",
+        ),
+        (
+            r#"{"type": "tag", "begin": "", "content": {"type": "any_text"}, "schema": true, "end": ""}"#,
+            "invalid-request",
+            "true",
+            "not both",
+        ),
         (&deep, "too-deep", r#""content""#, "nested"),
     ] {
         fails(StructuralTag, source, code, place, words);
