@@ -41,8 +41,14 @@ impl Parser<'_> {
         let mut ranges = Vec::new();
         let mut bracket_is_member = self.leading_bracket_is_member();
         while std::mem::take(&mut bracket_is_member) || !self.eat("]") {
+            if !ranges.is_empty() {
+                self.refuse_operation()?;
+            }
             let from = self.at;
             let first = self.member(start)?;
+            if matches!(first, Member::Set(_)) {
+                self.refuse_operation()?;
+            }
             let is_range = !self.rest().starts_with("-]") && self.eat("-");
             let last = if is_range { Some(self.member(start)?) } else { None };
             let sets = match (first, last) {
@@ -78,23 +84,33 @@ impl Parser<'_> {
         }
     }
 
+    /// Fails at `&&` or `--` before a class, which ECMA-262 would take for characters.
+    fn refuse_operation(&mut self) -> Result<()> {
+        let (start, rest) = (self.at, self.rest());
+        let operand = rest.strip_prefix("&&").or(rest.strip_prefix("--"));
+        let length = match operand.filter(|_| self.dialect != Dialect::Ecma).map(str::as_bytes) {
+            Some([b'[', ..]) => 3,
+            Some([b'\\', letter, ..]) if b"dDpPsSwW".contains(letter) => 4,
+            _ => return Ok(()),
+        };
+        self.at += length;
+        Err(self.unsupported(start, "class operation").with_help("list the characters"))
+    }
+
+    /// Reads `[:alpha:]` or `[:^alpha:]`, if one is next.
+    fn posix_class(&mut self) -> Option<RangeSet> {
+        let rest = self.rest().strip_prefix("[:").filter(|_| self.dialect != Dialect::Ecma)?;
+        let (negation, rest) = rest.split_at(usize::from(rest.starts_with('^')));
+        let name = &rest[..rest.find(|c: char| !c.is_ascii_lowercase())?];
+        regex_syntax::ast::ClassAsciiKind::from_name(name)?;
+        let set = self.folded(named(&format!("[[:{name}:]]"))?);
+        self.eat(&format!("[:{negation}{name}:]")).then(|| complement_if(!negation.is_empty(), set))
+    }
+
     fn member(&mut self, class_start: usize) -> Result<Member> {
         let start = self.at;
-        if self.dialect == Dialect::Common {
-            if self.eat("&&[") || self.eat("--[") {
-                return Err(self
-                    .unsupported(start, "class operation")
-                    .with_help("list the characters"));
-            }
-            if let Some(rest) = self.rest().strip_prefix("[:")
-                && let name = &rest[..rest.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(0)]
-                && regex_syntax::ast::ClassAsciiKind::from_name(name).is_some()
-                && self.eat(&format!("[:{name}:]"))
-            {
-                return Ok(Member::Set(
-                    self.folded(named(&format!("[[:{name}:]]")).unwrap_or_default()),
-                ));
-            }
+        if let Some(set) = self.posix_class() {
+            return Ok(Member::Set(set));
         }
         match self.take().ok_or_else(|| self.unclosed(class_start, '[', ']'))? {
             '\\' if self.eat("b") => Ok(Member::One(8)),

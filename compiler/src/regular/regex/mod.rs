@@ -14,6 +14,7 @@ use super::subsets::Choice;
 use super::{Budget, Dfa, Result};
 use crate::grammar::{Bounds, Expr, Grammar, RangeSet};
 use build::Builder;
+use parse::Parser;
 
 /// Settles the spellings that mean different things to different engines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,8 @@ pub(crate) enum Dialect {
     Ecma,
     /// As [`Ecma`](Self::Ecma), but with `[[:alpha:]]`, and `[]a]` where that is evidently meant.
     Common,
-    /// `\d`, `\w`, `\s` and `\b` are Unicode, and `.` is anything but a line feed.
+    /// `\d`, `\w`, `\s` and `\b` are Unicode, and `.` is anything but a line feed. Classes are as
+    /// in [`Common`](Self::Common), since Python warns against what differs.
     Python,
 }
 
@@ -36,7 +38,7 @@ enum Ast {
 }
 
 /// A parsed regular expression.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Regex(Ast);
 
 /// A pattern that matches exactly `text`.
@@ -47,7 +49,13 @@ pub(crate) fn escape(text: &str) -> String {
 impl Regex {
     /// The spans of errors are bytes of `pattern`.
     pub fn parse(pattern: &str, dialect: Dialect, budget: Budget) -> Result<Self> {
-        parse::parse(pattern, dialect, budget).map(Self)
+        Parser::new(pattern, dialect, budget).parse().map(Self)
+    }
+
+    /// Whether `pattern` has a `|` that is in no group.
+    pub fn has_bare_bar(pattern: &str, dialect: Dialect, budget: Budget) -> bool {
+        let mut parser = Parser::new(pattern, dialect, budget);
+        parser.sequence().is_ok() && parser.eat("|")
     }
 
     /// The texts that match as a whole.
@@ -127,6 +135,9 @@ impl Regex {
             Self(Ast::Seq([&start, items, &end].concat())).search_counted(budget)?;
         if length == (Bounds { min: 0, max: None }) {
             return Ok(dfa.to_expr(grammar));
+        }
+        if !dfa.has_length(length.min, length.max, budget)? {
+            return Ok(Expr::NEVER);
         }
         let body = dfa.spell(grammar, |grammar, set| {
             let symbol = grammar.chars(set);

@@ -28,19 +28,21 @@ pub(super) struct Parser<'a> {
     budget: Budget<'a>,
 }
 
-pub(super) fn parse(pattern: &str, dialect: Dialect, budget: Budget) -> Result<Ast> {
-    let flags = Flags { unicode: dialect == Dialect::Python, ..Flags::default() };
-    let mut parser = Parser { pattern, at: 0, dialect, flags, depth: 0, budget };
-    let (ast, end) = (parser.alternatives()?, parser.at);
-    if parser.eat(")") {
-        return Err(parser
-            .invalid(end, "this `)` closes no group")
-            .with_help("write `\\)` to match it"));
-    }
-    Ok(ast)
-}
-
 impl<'a> Parser<'a> {
+    pub fn new(pattern: &'a str, dialect: Dialect, budget: Budget<'a>) -> Self {
+        let flags = Flags { unicode: dialect == Dialect::Python, ..Flags::default() };
+        Self { pattern, at: 0, dialect, flags, depth: 0, budget }
+    }
+
+    pub fn parse(mut self) -> Result<Ast> {
+        let (ast, end) = (self.alternatives()?, self.at);
+        if self.eat(")") {
+            let error = self.invalid(end, "this `)` closes no group");
+            return Err(error.with_help("write `\\)` to match it"));
+        }
+        Ok(ast)
+    }
+
     pub fn rest(&self) -> &'a str {
         &self.pattern[self.at..]
     }
@@ -88,7 +90,7 @@ impl<'a> Parser<'a> {
         Ok(if branches.len() == 1 { branches.remove(0) } else { Ast::Alt(branches) })
     }
 
-    fn sequence(&mut self) -> Result<Ast> {
+    pub fn sequence(&mut self) -> Result<Ast> {
         let mut items = Vec::new();
         loop {
             self.skip_comments();
@@ -144,8 +146,8 @@ impl<'a> Parser<'a> {
         let (min, max) =
             counts.split_once(',').map_or((counts, counts), |(a, b)| (a.trim(), b.trim()));
         let malformed = |count: &str| count.contains([',', ' ']);
-        if !after.starts_with('}') || matches!(counts, "" | ",") || malformed(min) || malformed(max)
-        {
+        let is_blank = counts.is_empty() || (counts == "," && self.dialect != Dialect::Python);
+        if !after.starts_with('}') || is_blank || malformed(min) || malformed(max) {
             return Ok(None);
         }
         self.at = self.pattern.len() - after.len() + 1;

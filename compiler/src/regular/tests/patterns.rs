@@ -73,7 +73,9 @@ fn other_engines_spellings_are_read() {
         (Ecma, r"\x{e9}\U0001F98A\012[\101]\pL", r"é🦊\nA\p{Letter}"),
         (Ecma, "[^]]", r"[^]\]"),
         (Common, "[^]][]a][[:digit:]x]a{1, 2}[^]*", r"[^\]][\]a][0-9x]aa?[^]*"),
+        (Common, r"[[:^digit:]][&&\d][+--\d]", r"[^0-9][&0-9][+,\-0-9]"),
         (Python, r"\d\w.$\n?", r"\p{Nd}[\p{L}\p{N}_][^\n]\n?"),
+        (Python, "a{,}b{}", r"a*b\{\}"),
         (Python, r"(?a)\d\s", r"[0-9][\t-\r ]"),
     ] {
         let dfa = Regex::parse(pattern, dialect, budget()).unwrap().whole(budget()).unwrap();
@@ -103,6 +105,9 @@ fn faults_are_named_and_placed() {
         (r"\h", r"\h", "not a valid escape"),
         ("a\\", "\\", "ends with"),
         ("[a-z&&[^b]]", "&&[", "class operation"),
+        (r"[\p{L}--[a-z]]", "--[", "class operation"),
+        (r"[\p{L}&&\p{ASCII}]", r"&&\p", "class operation"),
+        (r"[\w--\d]", r"--\d", "class operation"),
         (&"(".repeat(100_000), "(", "nested"),
     ] {
         let error = Regex::parse(pattern, Dialect::Common, budget()).unwrap_err();
