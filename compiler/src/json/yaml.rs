@@ -37,6 +37,8 @@ struct Node {
     span: Range<usize>,
     /// A scalar as written, which is what counts in a key.
     text: String,
+    /// Whether this is `<<` with no quotes.
+    merges: bool,
     /// A mapping's keys and values alternate.
     children: Vec<usize>,
 }
@@ -69,7 +71,10 @@ impl Graph {
             let (node, anchor) = match event {
                 Event::Scalar(text, style, anchor, tag) => {
                     let kind = scalar(&text, style, tag.as_deref(), &span)?;
-                    (self.add(kind, span, text.into()), anchor)
+                    let merges = text == "<<" && style == ScalarStyle::Plain;
+                    let node = self.add(kind, span, text.into());
+                    self.nodes[node].merges = merges;
+                    (node, anchor)
                 }
                 Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                     let is_list = matches!(event, Event::SequenceStart(..));
@@ -107,7 +112,7 @@ impl Graph {
     }
 
     fn add(&mut self, kind: Kind, span: Range<usize>, text: String) -> usize {
-        self.nodes.push(Node { kind, span, text, children: Vec::new() });
+        self.nodes.push(Node { kind, span, text, merges: false, children: Vec::new() });
         self.nodes.len() - 1
     }
 
@@ -122,13 +127,14 @@ impl Graph {
     /// Replaces each `<<` of a mapping by the members of its value that the mapping lacks.
     fn merge(&mut self, node: usize) -> Result<(), Diagnostic> {
         let Node { kind, children, .. } = &self.nodes[node];
-        let keys = children.iter().step_by(2).map(|&key| &self.nodes[key].text);
-        if *kind != Kind::Object || !keys.clone().any(|key| key == "<<") {
+        let keys = children.iter().step_by(2).map(|&key| &self.nodes[key]);
+        if *kind != Kind::Object || !keys.clone().any(|key| key.merges) {
             return Ok(());
         }
-        let mut taken: FxHashSet<String> = keys.cloned().collect();
+        let mut taken: FxHashSet<String> =
+            keys.filter(|key| !key.merges).map(|key| key.text.clone()).collect();
         for &[key, value] in std::mem::take(&mut self.nodes[node].children).as_chunks().0 {
-            if self.nodes[key].text != "<<" {
+            if !self.nodes[key].merges {
                 self.nodes[node].children.extend([key, value]);
                 continue;
             }
@@ -159,7 +165,7 @@ impl Graph {
         while let Some(task) = tasks.pop() {
             let (Task::Key(node) | Task::Value(node) | Task::Close(node)) = task;
             self.spend(node)?;
-            let Node { kind, span, text, children } = &self.nodes[node];
+            let Node { kind, span, text, children, .. } = &self.nodes[node];
             let is_container = matches!(kind, Kind::Array | Kind::Object);
             match task {
                 Task::Close(_) => tree.close(span.end)?,
@@ -169,6 +175,9 @@ impl Graph {
                 Task::Key(_) => tree.key(text.as_str(), span.clone()),
                 Task::Value(_) => {
                     tree.push(kind.clone(), span.clone())?;
+                    if text.contains('.') {
+                        tree.mark_point();
+                    }
                     tasks.extend(is_container.then_some(Task::Close(node)));
                     tasks.extend(children.iter().enumerate().rev().map(|(at, &child)| {
                         if *kind == Kind::Object && at % 2 == 0 {
@@ -210,7 +219,9 @@ fn scalar(
 fn number(text: &str) -> Option<Decimal> {
     for (prefix, radix) in [("0x", 16), ("0o", 8)] {
         if let Some(digits) = text.strip_prefix(prefix) {
-            return i64::from_str_radix(digits, radix).ok().map(Decimal::from);
+            let value =
+                u128::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
+            return value.map(|value| Decimal::new(false, &value.to_string(), 0));
         }
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -232,6 +243,10 @@ mod tests {
             (
                 "a: [+1, .5, 1e3, 0x1F, 1.2.3, '7', !!str 8, no, ~, True]",
                 r#"{"a":[1,0.5,1000,31,"1.2.3","7","8","no",null,true]}"#,
+            ),
+            (
+                "'<<': {a: [1.0, 0x-1, 0xFFFFFFFFFFFFFFFF]}",
+                r#"{"<<":{"a":[1.0,"0x-1",18446744073709551615]}}"#,
             ),
             ("\u{FEFF}---\n# é\n200: |\n  x\n  y\nb:\n---\n", r#"{"200":"x\ny\n","b":null}"#),
             (
