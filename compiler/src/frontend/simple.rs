@@ -62,7 +62,11 @@ pub(super) fn json(cx: &mut Context<'_>, text: &str) -> Result<Expr, Diagnostic>
     let kind =
         root.and_then(|root| root.get("type").unwrap_or(root).as_str()).unwrap_or(text.trim());
     let wants_object = matches!(kind, "object" | "json_object");
-    if root.is_some_and(|root| root.members().count() > usize::from(wants_object)) {
+    let says_more = match root {
+        Some(root) if root.is_object() => root.members().count() > usize::from(wants_object),
+        _ => !wants_object && !kind.is_empty(),
+    };
+    if says_more {
         let message = "the format `json` allows any JSON, whatever this source says";
         let warning = Diagnostic::new("ignored-source", message).at(0..text.len());
         cx.warnings.push(warning.with_help("for a schema, use the format `json-schema`"));
@@ -92,6 +96,7 @@ mod tests {
         warns(Regex, "a  ", &[("blank-pattern", "  ")]);
         fails(Regex, r"(a+)\1", "unsupported-regex", r"\1", "backreference");
         fails(Regex, "a^b", "unsatisfiable", "a^b", "no text");
+        fails(Regex, "(?=.{41}$)(aa)*", "unsatisfiable", "(?=.{41}$)(aa)*", "no text");
     }
 
     #[test]
@@ -113,6 +118,9 @@ mod tests {
         check(Json, "", &["1", r#"{"a": [null]}"#], &["", "{"]);
         check(Json, "object", &["{}"], &["1", "[]"]);
         check(Json, r#"{"type": "json_object"}"#, &["{}"], &["1"]);
-        warns(Json, r#"{"enum": [1]}"#, &[("ignored-source", r#"{"enum": [1]}"#)]);
+        for ignored in [r#"{"enum": [1]}"#, r#"{"type": "#, "array", "[1]"] {
+            warns(Json, ignored, &[("ignored-source", ignored)]);
+        }
+        ["", "\n", "{}", "object\n"].into_iter().for_each(|source| warns(Json, source, &[]));
     }
 }
