@@ -140,7 +140,7 @@ impl<'a> Reader<'a> {
     fn pieces_of(&mut self, pair: Pair<'_, Rule>) -> Result<Vec<(Piece, Span)>, Diagnostic> {
         let (written, span) = (pair.as_str(), span_of(&pair));
         let piece = match (pair.as_rule(), written) {
-            (Rule::comma, _) => return Ok(Vec::new()),
+            (Rule::comma, _) => Piece::Then,
             (Rule::words, _) if !written.starts_with('<') => return Ok(self.names(span)),
             (Rule::iso_or, _) => Piece::Or,
             (Rule::open_optional, _) => Piece::Open(Bracket::Optional),
@@ -252,6 +252,7 @@ impl<'a> Reader<'a> {
             Some([b'=', ..] | [b':', b'=', ..]) => {
                 error.with_help("if this is ISO EBNF, use `--format ebnf`")
             }
+            Some(b"::=") => error.with_help("if this is BNF or W3C EBNF, use `--format ebnf`"),
             Some([b':', ..]) => error.with_help("if this is a Lark grammar, use `--format lark`"),
             _ => error,
         }

@@ -3,6 +3,7 @@
 //! Terms live in an arena, operands first, and the terms of one definition are contiguous. So
 //! every pass over the tree is a loop.
 
+use super::lark::library;
 use super::tokens::TokenRef;
 use super::{Span, syntax_error, unexpected};
 use crate::Diagnostic;
@@ -26,6 +27,8 @@ pub(super) enum Kind {
     Except(TermId, TermId),
     /// A regular expression in Python's syntax, and its flags.
     Pattern(String, String),
+    /// A terminal from Lark's library.
+    Imported(&'static library::Entry),
     /// The JSON Schema that starts at this offset.
     Schema(usize),
     /// A template and its arguments.
@@ -110,6 +113,8 @@ pub(super) enum Piece {
     Or,
     /// What separates the arguments of a template.
     Comma,
+    /// ISO's `,` between the parts of a sequence, which no operator reaches across.
+    Then,
     /// A repetition of what precedes it.
     Postfix(u64, Option<u64>),
     /// `3 *`, a repetition of what follows it.
@@ -144,6 +149,8 @@ enum Item {
 #[derive(Default)]
 struct Level {
     branches: Vec<TermId>,
+    /// The finished parts of the current branch, and the items after them.
+    parts: Vec<TermId>,
     items: Vec<Item>,
 }
 
@@ -174,6 +181,7 @@ impl<'a> Body<'a> {
                 }
                 return self.end_branch(syntax, span.start);
             }
+            Piece::Then => return self.apply_operators(syntax),
             Piece::Open(bracket) => return self.open(bracket, span),
             Piece::Close(bracket) => Item::Term(self.close(syntax, bracket, span)?),
             Piece::Postfix(min, Some(max)) if max < min => {
@@ -243,6 +251,13 @@ impl<'a> Body<'a> {
     }
 
     fn end_branch(&mut self, syntax: &mut Syntax, end: usize) -> Result<(), Diagnostic> {
+        self.apply_operators(syntax)?;
+        self.level.branches.push(join(syntax, Kind::Seq, take(&mut self.level.parts), end));
+        Ok(())
+    }
+
+    /// Turns the items so far into finished parts.
+    fn apply_operators(&mut self, syntax: &mut Syntax) -> Result<(), Diagnostic> {
         let mut terms = Vec::new();
         let mut items = take(&mut self.level.items).into_iter();
         while let Some(item) = items.next() {
@@ -267,7 +282,7 @@ impl<'a> Body<'a> {
                 (None, _) => return Err(syntax_error(minus, "`-` has nothing after it")),
             });
         }
-        self.level.branches.push(join(syntax, Kind::Seq, terms, end));
+        self.level.parts.extend(terms);
         Ok(())
     }
 }

@@ -78,6 +78,7 @@ fn xgrammar_hints_are_reported() {
     warns(Format::Gbnf, source, &[("ignored-hint", "(=(\"!\"))")]);
     let dispatch = "root ::= TagDispatch((\"a\", b))";
     fails(Format::Ebnf, dispatch, "unsupported-construct", "TagDispatch", "structural tag");
+    fails(Format::Gbnf, "root ::= Regex(\"a+\")", "unsupported-construct", "Regex", "XGrammar");
 }
 
 #[test]
@@ -163,7 +164,8 @@ fn w3c_notation() {
                   [2a] Name ::= [#x61-#x63_]+ [^#x0-#x7F]*";
     check(Format::Ebnf, source, &["<ab_'>", "<cé '>", "<a\\'>"], &["<d'>", "<#'>"]);
     warns(Format::Ebnf, source, &[]);
-    check(Format::Ebnf, "<bit> ::= '0' | '1'\n<bit list> ::= <bit>+", &["01"], &["2"]);
+    check(Format::Ebnf, "<bit> ::= '0' | '1'\n<a bit-list> ::= <bit>+", &["01"], &["2"]);
+    fails(Format::Gbnf, "<bit> ::= '0'", "syntax", "<bit>", "--format ebnf");
     check(Format::Ebnf, "a ::= [0-9] b;\nb ::= 'x';", &["1x"], &["x"]);
     let constraint = "a ::= 'x' [WFC: Unique Att Spec]";
     fails(Format::Ebnf, constraint, "unsupported-construct", "[WFC: Unique Att Spec]", "remove");
@@ -178,6 +180,8 @@ fn iso_notation() {
     check(Format::Ebnf, source, &["-120\\", "1.00\\"], &["01\\", "1.0\\", "1"]);
     warns(Format::Ebnf, source, &[]);
     check(Format::Ebnf, "a = (/ 'x' /), (: 'y' :), {'z'}- / 'w'.", &["xyyz", "w"], &["xy"]);
+    let decimal = "a = {'1'}-, '.', {'1'}-, 2 * '0';";
+    check(Format::Ebnf, decimal, &["11.100"], &["100", ".100", "1.00"]);
     check(Format::Ebnf, "a = b? b? .\nb = 'a' | ... | 'c' | '0' .. '1' .", &["b", "c1"], &["d"]);
     check(Format::Ebnf, "a ::= 'x' { 'y' } ;", &["xyy"], &["y"]);
     fails(Format::Ebnf, "a = ? any char ?;", "unsupported-construct", "? any char ?", "special");

@@ -111,8 +111,15 @@ impl<'a> Expander<'a> {
         }
         let in_rule = !is_terminal(instance.of);
         let bodies = parts.iter().map(|&at| self.copy(at, &instance.arguments, in_rule));
-        let bodies: Vec<_> = bodies.collect::<Result<_, _>>()?;
+        let mut bodies: Vec<_> = bodies.collect::<Result<_, _>>()?;
         if bodies.len() > 1 {
+            // A terminal's own alternatives are ordered together with those that extend it.
+            if !in_rule
+                && let Some(term) = self.out.terms.pop_if(|t| matches!(t.kind, Kind::Alt(_)))
+            {
+                bodies.pop();
+                bodies.extend(term.kind.parts());
+            }
             self.out.push(Kind::Alt(bodies), span.clone());
         }
         self.out.define(instance.name, span);

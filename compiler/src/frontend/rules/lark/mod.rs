@@ -6,8 +6,11 @@
 //! | module | job |
 //! |---|---|
 //! | [`read`] | the statements, as written |
+//! | [`literal`] | the text of strings and patterns |
+//! | [`library`] | the terminals that `%import` knows |
 //! | [`expand`] | plain rules, with templates, imports, `%extend` and `%ignore` worked in |
-//! | [`terminals`] | each terminal's regular expression, and its automaton |
+//! | [`fragments`] | each terminal's parts, joined into one regular expression |
+//! | [`terminals`] | the automaton of each terminal in use |
 //! | [`guards`] | what may not follow a terminal, and what that does to the next one |
 //! | [`flow`] | the guards that each part of a rule can leave behind |
 //! | [`emit`] | a variant of each rule for the guards that come in and may go out |
@@ -15,8 +18,10 @@
 mod emit;
 mod expand;
 mod flow;
+mod fragments;
 mod guards;
-mod library;
+pub(super) mod library;
+mod literal;
 mod read;
 mod terminals;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! A statement runs until the next one starts, so line breaks mean nothing.
 
 use super::library;
+use super::literal::{pattern, string};
 use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::frontend::rules::syntax::{Body, Bracket, Definition, Kind, Piece, Syntax};
@@ -50,7 +51,7 @@ impl Statements {
     /// Whether two statements import the same terminal.
     pub fn same_import(&self, one: usize, other: usize) -> bool {
         match [one, other].map(|at| &self.syntax.terms[self.syntax.definitions[at].body()].kind) {
-            [Kind::Pattern(one, _), Kind::Pattern(other, _)] => one == other,
+            [Kind::Imported(one), Kind::Imported(other)] => one == other,
             _ => false,
         }
     }
@@ -75,8 +76,7 @@ impl Statements {
                 .collect(),
         };
         for (path, name, span) in imports {
-            let pattern = library::pattern(&path, &span)?;
-            self.syntax.push(Kind::Pattern(pattern.to_owned(), String::new()), span.clone());
+            self.syntax.push(Kind::Imported(library::find(&path, &span)?), span.clone());
             self.add(name, span, Head { mode: Mode::Import, parameters: Vec::new() });
         }
         Ok(())
@@ -192,59 +192,4 @@ fn directive(written: &str, span: Span) -> Diagnostic {
             .with_help("its terminals come from a post-lexer, such as an indenter; define them"),
         _ => unsupported(span, &format!("`{written}`")),
     }
-}
-
-/// The text of the quoted literal at `span`.
-fn string(text: &str, span: Span) -> Result<String, Diagnostic> {
-    let end = span.end - 1 - usize::from(text[span.clone()].ends_with('i'));
-    let quote = char::from(text.as_bytes()[end]);
-    Ok(unescape(text, span.start + 1..end, quote)?.replace(r"\\", r"\"))
-}
-
-fn pattern(cx: &mut Context<'_>, text: &str, span: Span) -> Result<Kind, Diagnostic> {
-    let end = span.start + text[span.clone()].rfind('/').unwrap_or_default();
-    let flags = text[end + 1..span.end].replace(['l', 'u'], "");
-    if text[span.start..end].contains('\n') && !flags.contains('x') {
-        return Err(syntax_error(span.start..span.start + 1, "this pattern is never closed")
-            .with_help("a pattern may span lines only with the flag `x`"));
-    }
-    let mut pattern = String::new();
-    let mut from = span.start + 1;
-    // Lark takes the second backslash of `\\"` to escape the quote, and so loses it.
-    for (at, _) in text[from..end].match_indices(r#"\\""#) {
-        let at = span.start + 1 + at;
-        if (at - from - text[from..at].trim_end_matches('\\').len()).is_multiple_of(2) {
-            let message = r#"Lark reads `\\"` in a pattern as a quote with no backslash"#;
-            let warning = Diagnostic::new("lost-backslash", message).at(at..at + 3);
-            cx.warnings.push(warning.with_help(r#"write `\\\"` to match both"#));
-            pattern += &unescape(text, from..at, '"')?;
-            from = at + 2;
-        }
-    }
-    Ok(Kind::Pattern(pattern + &unescape(text, from..end, '"')?, flags))
-}
-
-/// Decodes the escapes that Lark itself decodes. The rest stay, `\\` among them.
-fn unescape(text: &str, span: Span, quote: char) -> Result<String, Diagnostic> {
-    let (mut at, mut decoded) = (span.start, String::new());
-    while let Some(found) = text[at..span.end].find('\\') {
-        decoded += &text[at..at + found];
-        at += found;
-        let letter = text[at + 1..span.end].chars().next();
-        if letter.is_some_and(|letter| letter == quote || "Uuxnftr".contains(letter)) {
-            let (value, length) = literal::backslash(&text[at..span.end], at)?;
-            match char::from_u32(value) {
-                Some(character) => decoded.push(character),
-                // A surrogate can still be the end of a range.
-                None if text[..span.start].ends_with('/') => decoded += &text[at..at + length],
-                None => return Err(literal::not_a_character(text, at..at + length)),
-            }
-            at += length;
-        } else {
-            let length = 1 + letter.map_or(0, char::len_utf8);
-            decoded += &text[at..at + length];
-            at += length;
-        }
-    }
-    Ok(decoded + &text[at..span.end])
 }

@@ -1,4 +1,4 @@
-//! `tools/compare-lark` checks the same behaviour against the `lark` package, on random grammars.
+//! `tools/compare-lark.py` checks the same behaviour against the `lark` package, on random grammars.
 
 use crate::Format::Lark;
 use crate::frontend::rules::tests::{check, fails, warns};
@@ -39,6 +39,35 @@ fn python_decides_where_a_match_ends() {
     let lost = r#"start: /[^\\"]/"#;
     check(Lark, lost, &["\\"], &["\""]);
     warns(Lark, lost, &[("lost-backslash", r#"\\""#)]);
+}
+
+#[test]
+fn alternatives_of_a_terminal_are_in_the_order_that_lark_gives_them() {
+    let terminal = |body: &str| format!("start: T\nT: {body}\n%import common (WORD, CNAME)");
+    check(Lark, &terminal("/[0-9]+/ | /[0-9a-f]+/"), &["12", "1f"], &[]);
+    check(Lark, &terminal("(\"0\"..\"9\")+ | /[0-9a-fA-F]+/"), &["1f"], &[]);
+    check(Lark, &terminal("/[0-9a-f]+/ | (\"0\" | \"1\")+"), &["11", "f1"], &["1f"]);
+    check(Lark, &terminal("WORD | CNAME"), &["a1"], &[]);
+    check(Lark, &terminal("/[a-z0-9]+/ | WORD"), &["1a"], &["a1"]);
+    check(Lark, &terminal("\"a\" | \"abc\"\n%extend T: \"ab\""), &["a", "ab", "abc"], &[]);
+}
+
+#[test]
+fn patterns_that_llguidance_reads_otherwise_say_so() {
+    let bar = "start: T\nT: M \"-\" M\nM: /1|2/";
+    check(Lark, bar, &["1", "2-1"], &["1-1"]);
+    warns(Lark, bar, &[("ambiguous-dialect", "/1|2/")]);
+    warns(Lark, "start: T /1|2/ \"-\"\nT: /(1|2)/ /a|b/i /[|]/ /a|b/+ | /a|b/", &[]);
+    check(Lark, r"start: /a\x2e/", &["ab"], &[]);
+    warns(Lark, r"start: /[#-\x5B\x5D-~]/", &[("lost-backslash", r"/[#-\x5B\x5D-~]/")]);
+    warns(Lark, r#"start: /[^\x00-\x1F\"\n]\u00e9/"#, &[]);
+}
+
+#[test]
+fn patterns_that_only_llguidance_can_read_are_read_its_way() {
+    check(Lark, r"start: /[^\x22\x5C]/", &["a"], &["\\", "\""]);
+    check(Lark, r"start: /\x28\u{e9}\x{2e}/", &["(é."], &["(éa"]);
+    check(Lark, "start: /[[:alpha:]_]+/", &["a_Z"], &["a_]"]);
 }
 
 #[test]
