@@ -5,6 +5,7 @@
 //! and interning shows where that is. So a grammar whose neighbouring terminals cannot run into
 //! each other is written just as it stands, and any other gains variants only around the clash.
 
+use super::RUNS_ON_HELP;
 use super::flow::{Exit, Exits, Flow};
 use super::guards::Guard;
 use super::terminals::Terminal;
@@ -13,7 +14,7 @@ use crate::frontend::Context;
 use crate::frontend::rules::syntax::{Kind, TermId};
 use crate::grammar::{Expr, Graph, Node, RuleId};
 use crate::regular::Dfa;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// A term, the guard that it starts under, and the exits that it may take.
@@ -43,10 +44,28 @@ pub(super) fn emit<'a>(
         let body = emitter.inside(term, guard, &exits)?;
         emitter.cx.grammar.define(rule, body);
     }
+    emitter.warn_of_blanks();
     Ok(start)
 }
 
 impl Emitter<'_, '_> {
+    /// A terminal that always runs on is no error if it may be empty, but then it always is.
+    fn warn_of_blanks(&mut self) {
+        let emitted: FxHashSet<_> = self.lexemes.keys().map(|key| key.0).collect();
+        for (index, terminal) in self.flow.terminals.all.iter().enumerate() {
+            if let Terminal::Lexeme(lexeme) = terminal
+                && lexeme.optional
+                && !lexeme.texts.is_empty()
+                && !emitted.contains(&index)
+            {
+                let message =
+                    "this terminal can only be empty: it runs on into what must follow it";
+                let warning = Diagnostic::new("blank-pattern", message).at(lexeme.span.clone());
+                self.cx.warnings.push(warning.with_help(RUNS_ON_HELP));
+            }
+        }
+    }
+
     /// The matches of `term` under `guard` that end in one of the `wanted` ways.
     fn term(&mut self, term: TermId, guard: Guard, wanted: &Exits) -> Result<Expr, Diagnostic> {
         let possible = self.flow.exits(term, guard)?;

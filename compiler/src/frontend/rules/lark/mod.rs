@@ -32,6 +32,9 @@ use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::grammar::Expr;
 
+const RUNS_ON_HELP: &str =
+    "a terminal takes all that it can, so end it with a character that it excludes";
+
 pub(crate) fn translate(cx: &mut Context<'_>, text: &str) -> Result<Expr, Diagnostic> {
     let statements = read::read(cx, text)?;
     let rules = Resolved::new(expand::expand(cx, text, &statements)?, text)?;
@@ -48,8 +51,7 @@ pub(crate) fn translate(cx: &mut Context<'_>, text: &str) -> Result<Expr, Diagno
     let bodies: Vec<_> = roots.iter().map(|&root| rules.syntax.definitions[root].body()).collect();
     if flow.settle(&bodies)?.is_empty() {
         let message = "no text matches: some terminal always runs on into what must follow it";
-        let help = "a terminal takes all that it can, so end it with a character that it excludes";
-        let error = Diagnostic::new("empty-language", message).with_help(help);
+        let error = Diagnostic::new("empty-language", message).with_help(RUNS_ON_HELP);
         return Err(error.at(rules.syntax.definitions[start].span.clone()));
     }
     emit::emit(cx, flow, &bodies)

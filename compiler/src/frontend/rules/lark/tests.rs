@@ -20,6 +20,7 @@ fn a_terminal_takes_all_that_it_can() {
     check(Lark, "start: W~2\nW: /[a-z]+/\n%ignore \" \"", &["ab c"], &["abc", "a b c"]);
     check(Lark, "start: /a{1,2}/+ \"ab\"", &["aaab", "aaaaab"], &["aab", "aaaab"]);
     fails(Lark, "start: /.+/ \"!\"", "empty-language", "start", "runs on");
+    warns(Lark, "start: \"<t>\" /.*/ \"</t>\" /a*/ \"\"", &[("blank-pattern", "/.*/")]);
 }
 
 #[test]
