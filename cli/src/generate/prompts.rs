@@ -79,9 +79,7 @@ pub fn common_prefix<'a>(prompts: impl Iterator<Item = &'a [u32]> + Clone) -> &'
     if prompts.clone().nth(1).is_none() {
         return &[];
     }
-    // A prompt's last token is always fed with its first step.
-    let heads = prompts.map(|prompt| &prompt[..prompt.len().saturating_sub(1)]);
-    let common = heads.reduce(|a, b| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]);
+    let common = prompts.reduce(|a, b| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]);
     common.unwrap_or_default()
 }
 
