@@ -95,6 +95,7 @@ mod tests {
         warns(Regex, "", &[("blank-pattern", "")]);
         warns(Regex, "a  ", &[("blank-pattern", "  ")]);
         fails(Regex, r"(a+)\1", "unsupported-regex", r"\1", "backreference");
+        fails(Regex, "ba{1073741825}", "count-too-large", "{1073741825}", "limit");
         fails(Regex, "a^b", "unsatisfiable", "a^b", "no text");
         fails(Regex, "(?=.{41}$)(aa)*", "unsatisfiable", "(?=.{41}$)(aa)*", "no text");
     }

@@ -11,8 +11,10 @@ mod dump;
 mod outline;
 mod ranges;
 
+use crate::Diagnostic;
 pub(crate) use ranges::RangeSet;
 use rustc_hash::FxHashMap;
+use sgc_runtime::internal::automaton::MAX_BOUND;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -46,6 +48,22 @@ impl RuleId {
 pub(crate) struct Bounds {
     pub min: u64,
     pub max: Option<u64>,
+}
+
+impl Bounds {
+    /// The bounds of a repetition as a source gives them. The caller places the error.
+    pub fn checked(min: u64, max: Option<u64>) -> Result<Self, Diagnostic> {
+        if let Some(max) = max.filter(|&max| max < min) {
+            let message = format!("the repetition's minimum {min} is above its maximum {max}");
+            let error = Diagnostic::new("reversed-bounds", message);
+            return Err(error.with_help("write the smaller number first"));
+        }
+        if min > MAX_BOUND.into() {
+            let message = format!("a minimum count of {min} is over the limit of {MAX_BOUND}");
+            return Err(Diagnostic::new("count-too-large", message));
+        }
+        Ok(Self { min, max })
+    }
 }
 
 /// What an [`Expr`] matches.

@@ -313,9 +313,6 @@ impl Builder<'_> {
 /// The bounds as a frame holds them. No output comes near the largest, so a greater maximum is
 /// lowered to it.
 fn narrow(Bounds { min, max }: Bounds) -> Result<(u32, u32), Diagnostic> {
-    if min > MAX_BOUND.into() {
-        let message = format!("a minimum count of {min} is over the limit of {MAX_BOUND}");
-        return Err(Diagnostic::new("count-too-large", message));
-    }
+    Bounds::checked(min, max)?;
     Ok((min as u32, max.map_or(UNBOUNDED, |max| max.min(MAX_BOUND.into()) as u32)))
 }

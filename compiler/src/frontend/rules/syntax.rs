@@ -7,7 +7,7 @@ use super::lark::library;
 use super::tokens::TokenRef;
 use super::{Span, syntax_error, unexpected};
 use crate::Diagnostic;
-use crate::grammar::RangeSet;
+use crate::grammar::{Bounds, RangeSet};
 use std::mem::take;
 use std::ops::Range;
 
@@ -184,12 +184,8 @@ impl<'a> Body<'a> {
             Piece::Then => return self.apply_operators(syntax),
             Piece::Open(bracket) => return self.open(bracket, span),
             Piece::Close(bracket) => Item::Term(self.close(syntax, bracket, span)?),
-            Piece::Postfix(min, Some(max)) if max < min => {
-                let message = format!("the repetition's minimum {min} is above its maximum {max}");
-                let error = Diagnostic::new("reversed-bounds", message).at(span);
-                return Err(error.with_help("write the smaller number first"));
-            }
             Piece::Postfix(min, max) => {
+                Bounds::checked(min, max).map_err(|error| error.at(span.clone()))?;
                 let Some(Item::Term(item)) = self.level.items.pop() else {
                     return Err(syntax_error(span, format!("`{written}` has nothing to repeat")));
                 };
@@ -297,6 +293,7 @@ fn operand(
         Item::Term(term) => Ok(term),
         Item::Minus(span) => Err(syntax_error(span, "`-` cannot follow `-`")),
         Item::Times(count, span) => {
+            Bounds::checked(count, Some(count)).map_err(|error| error.at(span.clone()))?;
             let Some(Item::Term(item)) = rest.next() else {
                 return Err(syntax_error(span, "this count has nothing to repeat"));
             };

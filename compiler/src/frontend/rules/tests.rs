@@ -111,6 +111,7 @@ fn faults_of_syntax() {
             "minimum 9 is above its maximum 3",
         );
         fails("root ::= \"a\"{99999999999999999999}", "syntax", "{99999999999999999999}", "64");
+        fails("root ::= \"a\"{2000000000,}", "count-too-large", "{2000000000,}", "limit");
         fails("root ::= [z-a]", "reversed-range", "z-a", "backwards");
         fails("root ::= []", "empty-class", "[]", "no character");
         fails(r"root ::= [\d]", "invalid-escape", r"\d", "[0-9]");

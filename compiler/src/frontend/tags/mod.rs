@@ -12,7 +12,7 @@ mod tests;
 
 use super::embedded::{expected, field, flag, list, only, required, string};
 use super::{Context, request, simple};
-use crate::grammar::Expr;
+use crate::grammar::{Bounds, Expr};
 use crate::json::Value;
 use crate::{Diagnostic, Format, Options, Whitespace};
 use free_text::{Branch, FreeText};
@@ -308,16 +308,14 @@ fn is_set(format: Value<'_>, key: &str) -> Result<bool, Diagnostic> {
 
 /// The `min` and `max` of a `repeat`, where a `max` of -1 is none.
 fn bounds(format: Value<'_>) -> Result<(u64, Option<u64>), Diagnostic> {
-    let (min, written) = (count(required(format, "min")?)?, required(format, "max")?);
-    if written.as_number() == Some(&(-1).into()) {
-        return Ok((min, None));
-    }
-    let max = count(written)?;
-    if max < min {
-        let message = format!("the repetition's minimum {min} is above its maximum {max}");
-        return Err(written.diagnostic("reversed-bounds", message));
-    }
-    Ok((min, Some(max)))
+    let written = (required(format, "min")?, required(format, "max")?);
+    let is_open = written.1.as_number() == Some(&(-1).into());
+    let (min, max) = (count(written.0)?, (!is_open).then(|| count(written.1)).transpose()?);
+    Bounds::checked(min, max).map_err(|error| {
+        let place = if max.is_some_and(|max| max < min) { written.1 } else { written.0 };
+        error.at(place.span()).at_pointer(place.pointer())
+    })?;
+    Ok((min, max))
 }
 
 fn count(value: Value<'_>) -> Result<u64, Diagnostic> {

@@ -295,6 +295,12 @@ fn faults_are_placed() {
             "minimum 3",
         ),
         (
+            r#"{"type": "repeat", "min": 2e9, "max": -1, "content": {"type": "any_text"}}"#,
+            "count-too-large",
+            "2e9",
+            "limit",
+        ),
+        (
             r#"{"type": "tag", "begin": "a", "content": {"type": "any_text"}, "end": []}"#,
             "invalid-request",
             r#""end""#,

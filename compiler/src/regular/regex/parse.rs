@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
             let message = format!("the counts of `{}` are out of order", self.since(start));
             return Err(self.invalid(start, message));
         }
-        Ok(Some(Bounds { min, max }))
+        Bounds::checked(min, max).map(Some).map_err(|error| error.at(start..self.at))
     }
 
     /// `None` for a group that only sets flags or holds a comment.
