@@ -2,7 +2,7 @@
 
 mod writer;
 
-use crate::error::{Result, Status};
+use crate::error::{Error, Result, Status};
 use crate::input::{GrammarArgs, SourceFile, TokenizerArg};
 use crate::output::{Output, OutputFormat};
 use serde_json::json;
@@ -13,6 +13,8 @@ use writer::Writer;
 
 /// How often a text that was already printed is drawn again.
 const REDRAWS: usize = 3;
+/// With no `--max-tokens`, a text gets eight times the smallest budget, kept within this range.
+const DEFAULT_BUDGET: (usize, usize) = (4_000, 2_000_000);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,9 +35,11 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let grammar = args.grammar.load(args.tokenizer.vocabulary(out)?.as_ref(), out)?;
-    let budget = args.max_tokens.unwrap_or(grammar.min_tokens().saturating_mul(8).max(4_000));
+    let ample = grammar.min_tokens().saturating_mul(8).clamp(DEFAULT_BUDGET.0, DEFAULT_BUDGET.1);
     let mut start = grammar.matcher();
-    start.set_token_budget(Some(budget))?;
+    start
+        .set_token_budget(args.max_tokens.or(Some(ample)))
+        .map_err(|error| Error::from(error).with_help("pass a larger --max-tokens"))?;
     let guide = guide(&grammar, args.grammar.compile.cache().as_ref());
     let source = grammar.info()?.source;
     let writer = Writer::new(grammar.vocabulary(), &opening_tags(&source));

@@ -115,6 +115,8 @@ fn samples_finish_within_the_budget() {
         s.sgc_with("check list.gbnf --text", &[&text], b"").exits(0);
     }
     s.sgc("sample list.gbnf --max-tokens 3").exits(2).says("needs 4");
+    s.write("endless.gbnf", format!("root ::= \"a\"{}", "{2}".repeat(80)));
+    s.sgc("sample endless.gbnf").exits(2).says("a budget of 2000000 tokens is too small");
 }
 
 #[test]
