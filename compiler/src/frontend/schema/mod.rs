@@ -32,8 +32,17 @@ pub(crate) fn translate_value(
 ) -> Result<Expr, Diagnostic> {
     let (mut algebra, shelf) = (Algebra::new(&cx.options.limits, cx.interrupt), Shelf::default());
     let mut schema = Schema::read(&mut algebra, cx.source, cx.options, root, &shelf)?;
+    translate(cx, &mut algebra, &mut schema, name).map_err(|error| schema.blame(&algebra, error))
+}
+
+fn translate<'a>(
+    cx: &mut Context<'a>,
+    algebra: &mut Algebra<'a>,
+    schema: &mut Schema<'_>,
+    name: &str,
+) -> Result<Expr, Diagnostic> {
     if !algebra.inhabited(schema.term).map_err(|error| schema.locate(error, schema.term))? {
-        return Err(schema.unsatisfiable(&mut algebra)?);
+        return Err(schema.unsatisfiable(algebra)?);
     }
     let said = cx.warnings.len();
     for warning in std::mem::take(&mut schema.resources.warnings) {
@@ -46,7 +55,7 @@ pub(crate) fn translate_value(
             cx.files.push(file);
         }
     }
-    emit::emit(cx, &mut algebra, &schema, name)
+    emit::emit(cx, algebra, schema, name)
 }
 
 fn syntax(cx: &mut Context<'_>) -> Syntax {

@@ -4,7 +4,7 @@
 //! `anyOf` and `oneOf` branches, which bring their own key orders, and on the atoms that no single
 //! item or member decides. The rest stays a formula, which a layout reads as it goes.
 
-use super::{Algebra, Layout, Node, Result, Scalars, Term, Type};
+use super::{Algebra, Layout, MAX_UNROLLED, Node, Result, Scalars, Term, Type};
 use crate::grammar::Bounds;
 use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
@@ -144,7 +144,11 @@ impl Algebra<'_> {
 
     /// Whether an atom is about an array or object as a whole.
     pub(super) fn is_whole(&self, atom: Term) -> bool {
-        matches!(*self.node(atom), Node::AtLeast(_) | Node::Unique | Node::Opaque(_))
+        match *self.node(atom) {
+            Node::AtLeast(_) | Node::Unique | Node::Opaque(_) => true,
+            Node::Misses { most, .. } => most > MAX_UNROLLED,
+            _ => false,
+        }
     }
 
     /// Moves the literals that `formula` asserts outright into `literals`; returns what is left.

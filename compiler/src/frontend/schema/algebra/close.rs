@@ -1,9 +1,11 @@
 //! `--closed-objects`: forbids the keys that an object's schema does not declare.
 //!
 //! Closing works on a layout, so `allOf` and references are already merged. It reaches the items
-//! and members through [`Node::Closed`], and leaves conditions and negations as they are.
+//! and members through [`Node::Closed`], and leaves conditions and negations as they are. What a
+//! condition declares inside a member goes down with it as a [`Node::Declares`], which is always
+//! true, so a closed term is the term and some more constraints.
 
-use super::{Algebra, Key, Node, Result, Term, Type};
+use super::{Algebra, Key, Layout, Node, Result, Slot, Term, Type};
 use std::rc::Rc;
 
 impl Algebra<'_> {
@@ -12,7 +14,7 @@ impl Algebra<'_> {
         for branch in self.branches(formula)? {
             for case in self.cases(branch, kind)?.iter() {
                 let layout = self.layout(case)?;
-                let mut parts = vec![layout.start.formula];
+                let mut parts = vec![layout.conditions];
                 // What the slots could not decide has to stay, so that it is still refused.
                 let in_doubt = |literal| {
                     !layout.undecided.is_empty()
@@ -22,8 +24,7 @@ impl Algebra<'_> {
                 let mut others = Vec::new();
                 for (index, slot) in layout.slots.iter().chain(&layout.tail).enumerate() {
                     let allowed = slot.declared || kind == Type::Array;
-                    let value =
-                        if allowed { self.atom(Node::Closed(slot.value)) } else { Term::FALSE };
+                    let value = if allowed { self.close_slot(&layout, slot)? } else { Term::FALSE };
                     parts.push(self.atom(match &slot.key {
                         Key::Index(_) if index < layout.slots.len() => Node::Item(index, value),
                         Key::Index(_) => Node::Misses { from: index, of: value, most: 0 },
@@ -52,5 +53,28 @@ impl Algebra<'_> {
             }
         }
         Ok(self.or(&closed))
+    }
+
+    /// The closed values of a slot, which may also have the keys that the conditions declare in it.
+    fn close_slot(&mut self, layout: &Layout, slot: &Slot) -> Result<Term> {
+        if slot.value.positive() == Term::TRUE {
+            return Ok(slot.value);
+        }
+        let mut parts = vec![slot.value];
+        for kind in [Type::Array, Type::Object] {
+            if self.project(slot.value, kind)? == Term::FALSE {
+                continue;
+            }
+            self.spend(layout.conditional.len())?;
+            for &literal in &layout.conditional {
+                let Some(test) = slot.test(&self.node(literal)) else { continue };
+                if self.project(test, kind)?.positive() != Term::TRUE {
+                    let keys = self.atom(Node::Declares(test.signed(literal.is_positive())));
+                    parts.push(self.atom(Node::For(kind, keys)));
+                }
+            }
+        }
+        let value = self.and(&parts);
+        Ok(self.atom(Node::Closed(value)))
     }
 }

@@ -33,6 +33,7 @@ impl Algebra<'_> {
         };
         let verdict = match node {
             Node::AtLeast(count) => Term::constant(value.children().len() as u64 >= *count),
+            Node::Declares(_) => Term::TRUE,
             Node::Has(key) => Term::constant(value.get(key).is_some()),
             Node::Member(key, term) => part(*term, value.get(key))?,
             Node::Item(index, term) => part(*term, value.children().nth(*index))?,

@@ -6,9 +6,9 @@
 //! them. A value is split only on the terms that the formula still asks about, and the parts are
 //! disjoint, so the machine is deterministic. With no conditions it has one state per slot.
 
-use super::{Algebra, Case, Node, Result, Term, Type, deeper};
+use super::{Algebra, Case, Node, Result, Tally, Term, Type, deeper};
 use crate::json::Kind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// `uniqueItems` remembers the items seen so far. It is enforced up to this many sets of them.
@@ -39,14 +39,33 @@ impl Slot {
     fn new(key: Key) -> Self {
         Self { key, value: Term::TRUE, required: false, declared: false, inside: Vec::new() }
     }
+
+    /// The term that `atom` tests this slot's value against, if it does.
+    pub(super) fn test(&self, atom: &Node) -> Option<Term> {
+        match (atom, &self.key) {
+            (Node::Member(key, term), Key::Name(name)) if key == name => Some(*term),
+            (Node::Item(at, term), Key::Index(index)) if at == index => Some(*term),
+            (Node::Members { keys, values }, _) if self.inside.contains(keys) => Some(*values),
+            (Node::Misses { from, of, .. }, Key::Index(index)) if from <= index => Some(*of),
+            _ => None,
+        }
+    }
 }
 
 pub struct Layout {
     pub kind: Type,
     pub slots: Vec<Slot>,
     pub tail: Vec<Slot>,
-    pub start: State,
-    /// The literals that the machine does not enforce, apart from the size.
+    /// What the slots do not say by themselves.
+    pub conditions: Term,
+    /// The first states. They allow disjoint sets of values, and there is usually one.
+    pub starts: Vec<State>,
+    /// How many members tell the starts apart before the tag that they guess is read.
+    pub dependents: usize,
+    /// The literals of the conditions, and of the terms that only declare keys.
+    pub(super) conditional: Vec<Term>,
+    pub tally: Option<Tally>,
+    /// The literals that the machine does not enforce, apart from the size and the tally.
     pub undecided: Vec<Term>,
 }
 
@@ -59,8 +78,18 @@ pub struct State {
 
 impl Layout {
     fn new(kind: Type, undecided: Vec<Term>) -> Self {
-        let start = State { position: 0, formula: Term::TRUE };
-        Self { kind, slots: Vec::new(), tail: Vec::new(), start, undecided }
+        let (slots, tail, starts, dependents, conditional, tally) = Default::default();
+        Self {
+            kind,
+            slots,
+            tail,
+            conditions: Term::TRUE,
+            starts,
+            dependents,
+            conditional,
+            tally,
+            undecided,
+        }
     }
 
     pub fn is_end(&self, state: State) -> bool {
@@ -92,20 +121,51 @@ impl Algebra<'_> {
         } else {
             self.lay_out_members(case, &facts, &mut layout)?;
         }
+        let starts = self.split_on_late_tag(&mut layout)?.into_iter();
+        layout.starts = starts.map(|formula| State { position: 0, formula }).collect();
         Ok(Rc::clone(case.layout.get_or_init(|| Rc::new(layout))))
+    }
+
+    /// The literals, with each [`Node::Declares`] replaced by those of its operand.
+    fn with_declared(&mut self, mut pending: Vec<Term>, kind: Type) -> Result<Vec<Term>> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        pending.reverse();
+        while let Some(literal) = pending.pop() {
+            match *self.node(literal) {
+                Node::Declares(term) if literal.is_positive() && seen.insert(term) => {
+                    let formula = self.project(term, kind)?;
+                    pending.extend(self.literals(formula).into_iter().rev());
+                }
+                Node::Declares(_) => {}
+                _ => found.push(literal),
+            }
+        }
+        Ok(found)
+    }
+
+    fn set_conditions(&mut self, layout: &mut Layout, open: &[Term]) -> Result<()> {
+        let formula = self.and(open);
+        let literals = self.literals(formula);
+        layout.conditional = self.with_declared(literals, layout.kind)?;
+        layout.conditions = self.substitute(formula, |_, atom, node| {
+            Ok(if matches!(node, Node::Declares(_)) { Term::TRUE } else { atom })
+        })?;
+        Ok(())
     }
 
     fn lay_out_items(&mut self, case: &Case, facts: &[Term], layout: &mut Layout) -> Result<()> {
         let mentioned = [facts, &self.literals(case.rest)].concat();
+        let mentioned = self.with_declared(mentioned, Type::Array)?;
         let reach = mentioned.iter().map(|&atom| match *self.node(atom) {
             Node::Item(index, _) => index + 1,
             Node::Misses { from, .. } => from,
             _ => 0,
         });
-        let horizon = reach.max().unwrap_or(0);
+        let (mut horizon, mut facts) = (reach.max().unwrap_or(0), facts.to_vec());
+        self.tally(case, &mut horizon, &mut facts, layout);
         let mut slots: Vec<_> = (0..=horizon).map(|index| Slot::new(Key::Index(index))).collect();
         let mut open = vec![case.rest];
-        for &fact in facts {
+        for fact in facts {
             let (covered, term) = match *self.node(fact) {
                 Node::Item(index, term) if fact.is_positive() => (&mut slots[index..=index], term),
                 Node::Misses { from, of, most: 0 } if fact.is_positive() => {
@@ -135,8 +195,8 @@ impl Algebra<'_> {
             open.push(distinct.signed(layout.undecided.remove(at).is_positive()));
         }
         layout.tail.extend(slots.pop().filter(|slot| slot.value != Term::FALSE));
-        (layout.slots, layout.start.formula) = (slots, self.and(&open));
-        Ok(())
+        layout.slots = slots;
+        self.set_conditions(layout, &open)
     }
 
     /// `uniqueItems` as "each value at most once", if there are few enough values. `slots` ends
@@ -174,6 +234,7 @@ impl Algebra<'_> {
 
     fn lay_out_members(&mut self, case: &Case, facts: &[Term], layout: &mut Layout) -> Result<()> {
         let mentioned = [facts, &self.literals(case.rest)].concat();
+        let mentioned = self.with_declared(mentioned, Type::Object)?;
         let (mut slots, positions) = self.named_slots(&mentioned);
         let (mut open, mut rules) = (vec![case.rest], Vec::new());
         for &fact in facts {
@@ -188,11 +249,11 @@ impl Algebra<'_> {
                 _ => open.push(fact),
             }
         }
-        layout.start.formula = self.and(&open);
+        self.set_conditions(layout, &open)?;
         // A key set with the values that it imposes, and whether it declares its keys.
         let mut sets: Vec<(Term, Term, bool)> = Vec::new();
         sets.extend(rules.into_iter().map(|(keys, values)| (keys, values, true)));
-        for literal in self.literals(layout.start.formula) {
+        for &literal in &layout.conditional {
             if let Node::Members { keys, values } = *self.node(literal) {
                 sets.push((keys, Term::TRUE, literal.is_positive() && values != Term::FALSE));
             }
@@ -299,23 +360,16 @@ impl Algebra<'_> {
 
     /// What is left of an atom once `slot` is filled, in terms of tests on its value.
     fn read(&mut self, slot: &Slot, atom: Term, node: &Node) -> Term {
-        let (test, passed, failed) = match (node, &slot.key) {
-            (Node::Has(key), Key::Name(name)) if key == name => return Term::TRUE,
-            (Node::Member(key, term), Key::Name(name)) if key == name => {
-                (*term, Term::TRUE, Term::FALSE)
+        if matches!((node, &slot.key), (Node::Has(key), Key::Name(name)) if key == name) {
+            return Term::TRUE;
+        }
+        let Some(test) = slot.test(node) else { return atom };
+        let (passed, failed) = match *node {
+            Node::Member(..) | Node::Item(..) => (Term::TRUE, Term::FALSE),
+            Node::Misses { from, of, most: most @ 1.. } => {
+                (atom, self.atom(Node::Misses { from, of, most: most - 1 }))
             }
-            (Node::Item(at, term), Key::Index(index)) if at == index => {
-                (*term, Term::TRUE, Term::FALSE)
-            }
-            (Node::Members { keys, values }, _) if slot.inside.contains(keys) => {
-                (*values, atom, Term::FALSE)
-            }
-            (&Node::Misses { from, of, most }, Key::Index(index)) if from <= *index => {
-                let fewer =
-                    most.checked_sub(1).map(|most| self.atom(Node::Misses { from, of, most }));
-                (of, atom, fewer.unwrap_or(Term::FALSE))
-            }
-            _ => return atom,
+            _ => (atom, Term::FALSE),
         };
         let test = match test.positive() {
             Term::TRUE => test,
@@ -325,6 +379,18 @@ impl Algebra<'_> {
         self.or(&outcomes)
     }
 
+    /// The formula with its tests decided in one pass, if `value` is down to one constant.
+    fn settle_tests(&mut self, value: Term, formula: Term) -> Result<Term> {
+        let is_open = self.is_compound(formula) && formula.positive() != Term::TRUE;
+        let constants = is_open.then(|| self.constants(value, 3)).flatten();
+        let Some([only]) = constants.as_deref() else { return Ok(formula) };
+        self.substitute(formula, |this, atom, node| {
+            let Node::Test(test) = *node else { return Ok(atom) };
+            let verdict = this.evaluate_scalar(test, only)?;
+            Ok(if verdict.positive() == Term::TRUE { verdict } else { atom })
+        })
+    }
+
     fn split_value(
         &mut self,
         value: Term,
@@ -332,6 +398,7 @@ impl Algebra<'_> {
         tidy: bool,
         ways: &mut Vec<(Term, Term)>,
     ) -> Result<()> {
+        let formula = self.settle_tests(value, formula)?;
         if formula == Term::FALSE {
             return Ok(());
         }

@@ -22,6 +22,8 @@ mod layout;
 mod project;
 mod scalar;
 mod search;
+mod tags;
+mod tally;
 mod term;
 mod witness;
 mod words;
@@ -31,13 +33,17 @@ use crate::{Diagnostic, Interrupt, Limits};
 pub use cases::Case;
 pub use evaluate::canonical;
 pub use layout::{Key, Layout, Slot, State};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use scalar::{Scalars, spell_numbers};
 use std::rc::Rc;
+pub use tally::{MAX_UNROLLED, Tally};
 pub use term::{Node, Term, Type};
 pub use words::{child_path, size_label};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The code of the error for passing [`Limits::schema_steps`].
+pub const TOO_COMPLEX: &str = "schema-too-complex";
 
 /// Runs `work` on more stack if little is left. References let a flat source recurse to any depth,
 /// so every recursion in this front end passes through here.
@@ -50,6 +56,8 @@ pub struct Algebra<'a> {
     terms: term::Terms,
     /// The body of each [`Node::Recursive`].
     pub recursive: Vec<Term>,
+    /// The terms that took a good part of the steps, to be blamed if those run out.
+    pub costly: FxHashSet<Term>,
     projections: FxHashMap<(Term, Type), Term>,
     cases: FxHashMap<(Term, Type), Rc<[Rc<Case>]>>,
     search: search::Search,
@@ -64,6 +72,7 @@ impl<'a> Algebra<'a> {
         Self {
             terms: term::Terms::new(),
             recursive: Vec::new(),
+            costly: FxHashSet::default(),
             projections: FxHashMap::default(),
             cases: FxHashMap::default(),
             search: search::Search::default(),
@@ -83,10 +92,8 @@ impl<'a> Algebra<'a> {
         self.steps += steps as u64;
         if self.steps > self.limits.schema_steps {
             let limit = self.limits.schema_steps;
-            let message =
-                format!("the schema's combinators take more than {limit} steps to resolve");
-            return Err(Diagnostic::new("schema-too-complex", message)
-                .with_help("give overlapping branches a constant field that tells them apart"));
+            let message = format!("the schema takes more than {limit} steps to resolve");
+            return Err(Diagnostic::new(TOO_COMPLEX, message));
         }
         if self.steps >= self.next_check {
             self.next_check = self.steps + 4_096;
@@ -95,9 +102,31 @@ impl<'a> Algebra<'a> {
         Ok(())
     }
 
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    pub fn step_limit(&self) -> u64 {
+        self.limits.schema_steps
+    }
+
+    /// Whether a good part of all the steps allowed were taken after the first `start`.
+    pub fn was_costly(&self, start: u64) -> bool {
+        self.steps - start > self.limits.schema_steps / 4
+    }
+
+    /// Notes `term` if the work on it, which began at step `start`, was costly.
+    pub fn charge(&mut self, term: Term, start: u64) {
+        if self.was_costly(start) {
+            let term = if let Node::Closed(inner) = *self.node(term) { inner } else { term };
+            self.costly.insert(term);
+        }
+    }
+
     /// Starts a new question with a full budget, even if the last one ran out half way.
     pub fn restart(&mut self) {
         (self.steps, self.next_check) = (0, 0);
+        self.costly.clear();
         self.search.forget_assumptions();
     }
 }

@@ -11,6 +11,22 @@ use std::rc::Rc;
 /// How many references and combinators are looked through for a field's constants.
 const CONSTANT_DEPTH: usize = 4;
 
+/// What a branch of objects says outright of its keys.
+#[derive(Default)]
+struct Keys {
+    required: Vec<Kind>,
+    /// All that it allows, sorted.
+    allowed: Option<Vec<Kind>>,
+}
+
+impl Keys {
+    /// Whether it forbids a key that `other` requires.
+    fn bars(&self, other: &Self) -> bool {
+        let Some(allowed) = &self.allowed else { return false };
+        other.required.iter().any(|key| allowed.binary_search(key).is_err())
+    }
+}
+
 impl Algebra<'_> {
     pub fn project(&mut self, term: Term, kind: Type) -> Result<Term> {
         let key = (term.positive(), kind);
@@ -22,8 +38,10 @@ impl Algebra<'_> {
             _ if self.projections.contains_key(&key) => self.projections[&key],
             node => {
                 self.spend(1)?;
-                let formula = deeper(|| self.project_node(key.0, node, kind))?;
-                *self.projections.entry(key).or_insert(formula)
+                let start = self.steps;
+                let formula = deeper(|| self.project_node(key.0, node, kind));
+                self.charge(term, start);
+                *self.projections.entry(key).or_insert(formula?)
             }
         };
         Ok(formula.signed(term.is_positive()))
@@ -66,6 +84,7 @@ impl Algebra<'_> {
         for (index, values) in tags.iter().enumerate() {
             values.iter().flatten().for_each(|tag| holders.entry(tag).or_default().push(index));
         }
+        let keys: Vec<_> = branches.iter().map(|&branch| self.keys(branch)).collect();
         let mut exclusive = Vec::with_capacity(branches.len());
         for (index, &branch) in branches.iter().enumerate() {
             let rivals: Vec<usize> = match &tags[index] {
@@ -75,10 +94,27 @@ impl Algebra<'_> {
                 None => (0..branches.len()).collect(),
             };
             self.spend(rivals.len())?;
-            let others = rivals.iter().filter(|&&rival| rival != index).map(|&r| !branches[r]);
+            let overlaps = |&&rival: &&usize| {
+                rival != index && !keys[index].bars(&keys[rival]) && !keys[rival].bars(&keys[index])
+            };
+            let others = rivals.iter().filter(overlaps).map(|&rival| !branches[rival]);
             exclusive.push(self.and(&[branch].into_iter().chain(others).collect::<Vec<_>>()));
         }
         Ok(self.or(&exclusive))
+    }
+
+    fn keys(&self, branch: Term) -> Keys {
+        let mut found = Keys::default();
+        for part in self.conjuncts(branch).into_iter().filter(|part| part.is_positive()) {
+            match &*self.node(part) {
+                Node::Has(key) => found.required.push(Kind::String((**key).into())),
+                Node::Members { keys, values: Term::FALSE } if found.allowed.is_none() => {
+                    found.allowed = self.listed(!*keys).map(<[Kind]>::to_vec);
+                }
+                _ => {}
+            }
+        }
+        found
     }
 
     /// For each branch the constants that it allows, if it has some: for the value itself, or for

@@ -8,12 +8,14 @@ use super::evaluate::holds;
 use super::{Algebra, Case, Node, Result, Term, Type};
 use crate::grammar::Bounds;
 use crate::json::{Decimal, Kind};
-use crate::regular::{Budget, Dfa, Numbers, StringFormat};
+use crate::regular::{Budget, Dfa, Dialect, Numbers, Regex, StringFormat};
 use std::ops::{Bound, RangeBounds};
 use std::rc::Rc;
 
 /// Integers with more digits than this may not be exact as `f64`.
 const EXACT_DIGITS: i64 = 15;
+/// A greater bound on length is not used to find that a pattern has only a few strings.
+const MAX_LISTED_LENGTH: u64 = 100;
 
 /// The values of a scalar [`Case`], apart from its [`Node::Opaque`] literals.
 pub enum Scalars {
@@ -197,6 +199,26 @@ impl Algebra<'_> {
         ranges
     }
 
+    /// The strings of `dfa` within the bounds, if they are at most `limit` in number.
+    fn list_strings(
+        &mut self,
+        dfa: &Dfa,
+        length: Bounds,
+        limit: usize,
+    ) -> Result<Option<Vec<Kind>>> {
+        let mut words = dfa.list(limit);
+        if let (None, Some(max @ ..=MAX_LISTED_LENGTH)) = (&words, length.max) {
+            let budget = self.budget();
+            let within =
+                Regex::parse(&format!("[^]{{{},{max}}}", length.min), Dialect::Ecma, budget)?;
+            words = match within.whole(budget).and_then(|within| self.narrow(dfa, &within, true)) {
+                Err(error) if error.code() == "pattern-too-large" => None,
+                narrowed => narrowed?.list(limit),
+            };
+        }
+        Ok(words.map(|words| words.into_iter().map(|word| Kind::String(word.into())).collect()))
+    }
+
     /// All the values of `term`, if they are scalars and at most `limit` in number.
     pub(super) fn enumerate(&mut self, term: Term, limit: usize) -> Result<Option<Vec<Kind>>> {
         let mut values = Vec::new();
@@ -211,9 +233,7 @@ impl Algebra<'_> {
                 };
                 let listed = match &*scalars {
                     Scalars::Listed(listed) => Some(listed.clone()),
-                    Scalars::Strings(dfa, _) => dfa.list(limit).map(|words| {
-                        words.into_iter().map(|word| Kind::String(word.into())).collect()
-                    }),
+                    Scalars::Strings(dfa, length) => self.list_strings(dfa, *length, limit)?,
                     Scalars::Numbers(dfa) => dfa.list(limit).and_then(|texts| {
                         texts.iter().map(|text| Decimal::parse(text).map(Kind::Number)).collect()
                     }),

@@ -71,7 +71,10 @@ impl Algebra<'_> {
         let (start, uses) = (self.search.assumed.len(), self.search.uses);
         self.search.verdicts.insert(term, Verdict::AssumedEmpty);
         self.search.assumed.push(term);
-        let proof = deeper(|| self.find_proof(term))?.map(Rc::new);
+        let steps = self.steps;
+        let proof = deeper(|| self.find_proof(term));
+        self.charge(term, steps);
+        let proof = proof?.map(Rc::new);
         let search = &mut self.search;
         if let Some(proof) = &proof {
             search.forget_from(start);
@@ -108,10 +111,11 @@ impl Algebra<'_> {
         let repeats = !self.atom(super::Node::Unique);
         let min = case.size.min.max(if case.literals.contains(&repeats) { 2 } else { 0 });
         let min = min.min(MAX_SEARCHED_SIZE);
-        let mut visits = vec![Visit { state: layout.start, size: 0, from: None }];
+        let starts = layout.starts.iter().map(|&state| Visit { state, size: 0, from: None });
+        let mut visits: Vec<_> = starts.collect();
         let mut smallest: FxHashMap<(State, u64), u64> = FxHashMap::default();
         // A visit, and whether skipping from it has been tried.
-        let mut pending = vec![(0, false)];
+        let mut pending: Vec<_> = (0..visits.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, skipped)) = pending.pop() {
             let Visit { state, size, .. } = visits[at];
             let mut next = Vec::new();

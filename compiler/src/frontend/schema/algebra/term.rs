@@ -145,6 +145,9 @@ pub enum Node {
         values: Term,
     },
 
+    /// Always true. The keys that the operand declares count as declared here, at every depth.
+    Declares(Term),
+
     /// The item or member being read is in the term. It lives only within one step of a layout.
     Test(Term),
 }
@@ -215,6 +218,7 @@ impl Algebra<'_> {
             Node::Among(values) if values.is_empty() => Term::FALSE,
             Node::Closed(term) if term.positive() == Term::TRUE => term,
             Node::AtLeast(0)
+            | Node::Declares(Term::TRUE | Term::FALSE)
             | Node::For(_, Term::TRUE)
             | Node::Item(_, Term::TRUE)
             | Node::Misses { of: Term::TRUE, .. }

@@ -3,15 +3,23 @@
 //! Each point of the machine gives two states: one where a member must follow, and one just after
 //! a member. Optional members are skipped by empty edges, so the graph is linear in the machine.
 
+use super::counter::unroll;
 use super::machine::{Machine, wanted_members};
 use super::{Emitter, Piece, Syntax};
 use crate::frontend::schema::algebra::{
-    Case, Key, Layout, Node, Result, Slot, Term, Type, child_path, size_label,
+    Case, Key, Layout, MAX_UNROLLED, Node, Result, Slot, Term, Type, child_path, size_label,
 };
-use crate::grammar::{Expr, Graph};
+use crate::grammar::{Bounds, Expr, Graph};
 use crate::json::quote;
 use std::collections::BTreeSet;
 use std::rc::Rc;
+
+/// About the fewest states that an item and a member are lowered to, with their commas.
+const STATES_PER_ITEM: usize = 4;
+const STATES_PER_MEMBER: usize = 8;
+/// A size of up to this many commas is kept in the states, if the slots are many times more.
+const MAX_UNROLLED_COMMAS: u64 = 8;
+const MANY_SLOTS: u64 = 200;
 
 const START: u32 = 0;
 const OPENED: u32 = 1;
@@ -42,16 +50,22 @@ impl Emitter<'_, '_, '_> {
         }
         // A minimum of one only takes away the edge between the brackets.
         let too_few = case.size.min > fewest.max(1);
-        let counted = too_few || case.size.max.is_some_and(|max| is_open || most > max);
+        let too_many = case.size.max.is_some_and(|max| is_open || most > max);
+        // A tally implies the minimum that the slots do not.
+        let counted = layout.tally.is_none() && (too_few || too_many);
 
         let brackets = if case.kind == Type::Array { ["[", "]"] } else { ["{", "}"] };
         let [open, close] = brackets.map(|bracket| self.cx.grammar.text(bracket));
         let open = self.cx.grammar.seq([open, self.syntax.pad]);
         // Counting the commas, rather than the items, lets the items be inlined.
         let comma = if counted { self.syntax.counted_comma } else { self.syntax.comma };
-        let may_be_empty = machine.points[0].can_end && case.size.min == 0;
+        let starts = 0..layout.starts.len();
+        let may_be_empty =
+            case.size.min == 0 && starts.clone().any(|at| machine.points[at].can_end);
         let mut edges = vec![(START, open, OPENED)];
-        edges.extend((case.size.max != Some(0)).then_some((OPENED, Expr::EMPTY, before(0))));
+        if case.size.max != Some(0) {
+            edges.extend(starts.map(|at| (OPENED, Expr::EMPTY, before(at))));
+        }
         edges.extend(may_be_empty.then_some((OPENED, close, CLOSED)));
         // What each slot can hold, and after them the tail.
         let mut labels = vec![BTreeSet::new(); layout.slots.len() + 1];
@@ -62,25 +76,76 @@ impl Emitter<'_, '_, '_> {
             edges.push((after(at), comma, before(at)));
             for step in &point.steps {
                 let slot = &layout.slots_at(point.state)[step.slot];
-                let member = self.member(&layout, slot, step.value, path)?;
                 let to = if step.is_last { LAST } else { after(step.to) };
-                edges.push((before(at), member.expr, to));
+                for (value, ticks) in self.split_by_tally(&layout, step.value)? {
+                    let Piece { expr, label } = self.member(&layout, slot, value, path)?;
+                    edges.push((
+                        before(at),
+                        if ticks { self.cx.grammar.tick(expr) } else { expr },
+                        to,
+                    ));
+                    labels[point.state.position].insert(label);
+                }
                 edges.extend(step.is_last.then_some((LAST, close, CLOSED)));
-                labels[point.state.position].insert(member.label);
             }
         }
-        let mut expr = self.cx.grammar.graph(Graph { edges, accepting: vec![CLOSED] });
-        if counted {
-            let commas = |size: u64| size.saturating_sub(1);
-            expr = self.cx.grammar.counted(expr, commas(case.size.min), case.size.max.map(commas));
+        if self.left_out.is_some() && !can_close(&edges) {
+            return Ok(Piece::new(Expr::NEVER, ""));
         }
-        Ok(match self.algebra.describe_conditions(layout.start.formula)? {
+        let graph = Graph { edges, accepting: vec![CLOSED] };
+        let mut expr = if counted {
+            // The longest run of commas that no loop can stand in for.
+            let chain = if is_open { fewest } else { most };
+            let members: usize = machine.points.iter().map(|point| point.steps.len()).sum();
+            let each = if case.kind == Type::Array { STATES_PER_ITEM } else { STATES_PER_MEMBER };
+            self.sized(case, graph, too_few, (members * each, chain))?
+        } else {
+            self.cx.grammar.graph(graph)
+        };
+        let mut conditions = layout.conditions;
+        if let Some(tally) = &layout.tally {
+            expr = self.cx.grammar.counted(expr, tally.bounds.min, tally.bounds.max);
+            conditions = self.algebra.and(&[conditions, tally.formula]);
+        }
+        Ok(match self.algebra.describe_conditions(conditions)? {
             Some(conditions) => {
                 let label = label(case, &layout, &labels, &conditions);
                 Piece::new(self.cx.grammar.described(expr, &label), label)
             }
             None => Piece::new(expr, ""),
         })
+    }
+
+    /// `graph`, held to the size of `case` by its counted commas. `cost` is its states and chain.
+    fn sized(
+        &mut self,
+        case: &Case,
+        graph: Graph,
+        too_few: bool,
+        cost: (usize, u64),
+    ) -> Result<Expr> {
+        let commas = |size: u64| size.saturating_sub(1);
+        let bounds = Bounds { min: commas(case.size.min), max: case.size.max.map(commas) };
+        if cost.1 >= MANY_SLOTS && bounds.max.unwrap_or(bounds.min) <= MAX_UNROLLED_COMMAS {
+            let commas = [self.syntax.counted_comma, self.syntax.comma];
+            return Ok(self.cx.grammar.graph(unroll(&graph, commas, bounds)));
+        }
+        if let Some(error) = self.counter_fault(case, too_few, cost) {
+            return Err(error);
+        }
+        let body = self.cx.grammar.graph(graph);
+        Ok(self.cx.grammar.counted(body, bounds.min, bounds.max))
+    }
+
+    /// The parts of an item's values, each with whether the layout's tally counts it.
+    fn split_by_tally(&mut self, layout: &Layout, value: Term) -> Result<Vec<(Term, bool)>> {
+        let Some(tally) = &layout.tally else { return Ok(vec![(value, false)]) };
+        let mut parts = Vec::new();
+        for matches in [true, false] {
+            let part = self.algebra.and(&[value, tally.matches.signed(matches)]);
+            parts.extend(self.algebra.inhabited(part)?.then_some((part, matches)));
+        }
+        Ok(parts)
     }
 
     /// The machine of a layout, once all that it cannot enforce has been refused.
@@ -90,6 +155,10 @@ impl Emitter<'_, '_, '_> {
                 Node::Unique => {
                     "the items must come from a short list, such as an `enum` of twelve"
                 }
+                Node::Misses { .. } => &format!(
+                    "a count over {MAX_UNROLLED} needs the array's one counter, which a bound on \
+                     its size or another `contains` needs too"
+                ),
                 _ => "it cannot be decided for one of the declared keys",
             };
             self.refuse(within, literal, why)?;
@@ -98,7 +167,7 @@ impl Emitter<'_, '_, '_> {
         if !machine.needs_distinct_keys {
             return Ok(machine);
         }
-        for literal in wanted_members(self.algebra, layout.start.formula) {
+        for literal in wanted_members(self.algebra, layout.conditions) {
             let why = "its negation needs two undeclared keys that differ, and those can repeat";
             self.refuse(within, literal, why)?;
         }
@@ -143,6 +212,18 @@ impl Emitter<'_, '_, '_> {
         let piece = self.union(&pieces);
         Ok(self.keys.entry(class).or_insert(piece).clone())
     }
+}
+
+/// Whether some path leads to the closing bracket.
+fn can_close(edges: &[(u32, Expr, u32)]) -> bool {
+    let open = edges.iter().filter(|edge| edge.1 != Expr::NEVER);
+    let open: BTreeSet<_> = open.map(|edge| (edge.0, edge.2)).collect();
+    let (mut reached, mut pending) = (BTreeSet::from([START]), vec![START]);
+    while let Some(from) = pending.pop() {
+        let next = open.range((from, 0)..=(from, u32::MAX)).map(|edge| edge.1);
+        pending.extend(next.filter(|&to| reached.insert(to)));
+    }
+    reached.contains(&CLOSED)
 }
 
 /// An object with a line for each member and condition, or an array on one line.

@@ -6,6 +6,9 @@
 use crate::frontend::schema::algebra::{Algebra, Layout, Node, Result, State, Term, Type};
 use rustc_hash::FxHashMap;
 
+/// The steps on terms that an edge is charged, for the states that it will become.
+const STEPS_PER_EDGE: usize = 150;
+
 /// Reading one item or member.
 pub struct Step {
     /// The index among the slots that can be filled next.
@@ -25,7 +28,7 @@ pub struct Point {
     pub can_end: bool,
 }
 
-/// Points by number; the first is the start.
+/// Points by number; the layout's starts come first.
 pub struct Machine {
     pub points: Vec<Point>,
     /// Whether some value needs two extra members to count, which cannot be ensured.
@@ -42,8 +45,10 @@ pub fn wanted_members(a: &mut Algebra<'_>, formula: Term) -> Vec<Term> {
 impl Machine {
     /// Without `guard_repeats`, extra keys are taken to be distinct.
     pub fn explore(a: &mut Algebra<'_>, layout: &Layout, guard_repeats: bool) -> Result<Self> {
-        let (mut states, mut points) = (vec![layout.start], Vec::new());
-        let mut numbers = FxHashMap::from_iter([(layout.start, 0)]);
+        // The starts run side by side until their tag is read.
+        a.spend(STEPS_PER_EDGE * layout.starts.len().pow(2) * layout.dependents)?;
+        let (mut states, mut points) = (layout.starts.clone(), Vec::new());
+        let mut numbers = FxHashMap::from_iter(states.iter().copied().zip(0..));
         while let Some(&state) = states.get(points.len()) {
             let mut number = |state: State| {
                 *numbers.entry(state).or_insert_with(|| {
@@ -57,8 +62,7 @@ impl Machine {
                 guard_repeats && may_repeat && !wanted_members(a, state.formula).is_empty();
             for (slot, entry) in layout.slots_at(state).iter().enumerate() {
                 let ways = a.fill(layout, state, entry, true)?;
-                // An edge of the automaton costs about as much as ten steps on terms.
-                a.spend(10 * ways.len())?;
+                a.spend(STEPS_PER_EDGE * ways.len())?;
                 for &(value, mut next) in &ways {
                     if wants_member && ways.iter().any(|way| way.1 != next) && next != state {
                         steps.push(Step { slot, value, to: number(next), is_last: true });
@@ -112,7 +116,7 @@ impl Machine {
     pub fn slots_filled(&self, layout: &Layout) -> (u64, u64) {
         let mut counts = vec![(u64::MAX, 0); self.points.len()];
         let mut overall = (u64::MAX, 0);
-        counts[0].0 = 0;
+        counts[..layout.starts.len()].fill((0, 0));
         let widen =
             |own: &mut (u64, u64), (fewest, most)| *own = (own.0.min(fewest), own.1.max(most));
         for at in self.in_order() {

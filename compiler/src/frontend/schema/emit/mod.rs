@@ -8,12 +8,14 @@
 //! depends on nothing else in the schema.
 
 mod container;
+mod counter;
 mod machine;
 mod scalar;
 mod syntax;
 
 use super::algebra::{Algebra, Result, Term, Type, child_path, deeper};
 use super::read::Schema;
+use crate::Diagnostic;
 use crate::frontend::Context;
 use crate::grammar::{Expr, RangeSet, RuleId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,6 +58,8 @@ struct Emitter<'e, 'a, 'd> {
     /// How many rules have asked for each name.
     names: FxHashMap<String, usize>,
     refused: FxHashSet<(Term, Term)>,
+    /// Why some values were left out, which is an error if no others are left.
+    left_out: Option<Diagnostic>,
 }
 
 /// The expression for the values of `schema`. Its rules' names start with `name`.
@@ -90,8 +94,10 @@ pub fn emit<'a>(
         definitions,
         names: FxHashMap::default(),
         refused: FxHashSet::default(),
+        left_out: None,
     };
-    Ok(emitter.value(schema.term, name)?.expr)
+    let expr = emitter.value(schema.term, name)?.expr;
+    emitter.left_out.filter(|_| expr == Expr::NEVER).map_or(Ok(expr), Err)
 }
 
 impl Emitter<'_, '_, '_> {
@@ -100,8 +106,10 @@ impl Emitter<'_, '_, '_> {
             return Ok(piece.clone());
         }
         let path = self.definitions.get(&(term, None)).map_or(path, |name| name).to_owned();
-        let pieces =
-            deeper(|| self.pieces(term, &path)).map_err(|e| self.schema.locate(e, term))?;
+        let start = self.algebra.steps();
+        let pieces = deeper(|| self.pieces(term, &path));
+        self.algebra.charge(term, start);
+        let pieces = pieces.map_err(|error| self.schema.locate(error, term))?;
         if let Some(piece) = self.values.get(&term) {
             // It was finished inside one of its own branches.
             return Ok(piece.clone());
@@ -162,7 +170,7 @@ impl Emitter<'_, '_, '_> {
         self.branches.insert(key, Branch::Open(path.clone(), None));
         let mut pieces = Vec::new();
         for case in self.algebra.cases(key.0, kind)?.iter() {
-            if self.algebra.case_inhabited(case)? {
+            if self.algebra.case_inhabited(case)? && self.is_countable(case)? {
                 pieces.push(self.container(case, key.0, &path)?);
             }
         }

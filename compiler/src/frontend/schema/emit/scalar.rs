@@ -13,6 +13,9 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn scalars(&mut self, formula: Term, kind: Type, named: Term) -> Result<Vec<Piece>> {
         let mut pieces = Vec::new();
         for case in self.algebra.cases(formula, kind)?.iter() {
+            if !self.is_countable(case)? {
+                continue;
+            }
             let literals = self.enforced(case, formula)?;
             let reduced = self.algebra.case(kind, literals, Term::TRUE);
             let case =
@@ -35,13 +38,31 @@ impl Emitter<'_, '_, '_> {
                     self.literals(values, !case.literals.contains(&integer), &mut pieces);
                     continue;
                 }
-                Scalars::Strings(dfa, length) => self.string(dfa, *length),
+                Scalars::Strings(dfa, length) => self.string(case, dfa, *length)?,
+                Scalars::Numbers(dfa) if dfa.is_empty() => {
+                    self.leave_out_numbers(case);
+                    continue;
+                }
                 Scalars::Numbers(dfa) => dfa.to_expr(&mut self.cx.grammar),
             };
             let label = self.algebra.describe(case, named);
             pieces.push(Piece::new(self.cx.grammar.described(expr, &label), label));
         }
         Ok(pieces)
+    }
+
+    /// Notes that every number of a case has too many digits to be written.
+    fn leave_out_numbers(&mut self, case: &Case) {
+        let rank = |&literal: &Term| match *self.algebra.node(literal) {
+            Node::MultipleOf(_) => Some((0, literal)),
+            Node::Above { .. } => Some((1, literal)),
+            _ => None,
+        };
+        let first = case.literals.iter().filter_map(rank).min_by_key(|&(rank, _)| rank);
+        if let (Some((_, literal)), None) = (first, &self.left_out) {
+            let does = "leaves only numbers with too many digits to be written";
+            self.left_out = Some(self.schema.fault(literal, case.kind, "unsatisfiable", does).0);
+        }
     }
 
     /// The literals of a case that can be enforced together. The others are refused.
@@ -97,16 +118,20 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// A quoted string. It has a counter only if its automaton does not imply the bounds.
-    fn string(&mut self, dfa: &Dfa, length: Bounds) -> Expr {
-        let Some(own) = dfa.lengths() else { return Expr::NEVER };
+    fn string(&mut self, case: &Case, dfa: &Dfa, length: Bounds) -> Result<Expr> {
+        let Some(own) = dfa.lengths() else { return Ok(Expr::NEVER) };
         let too_long = length.max.is_some_and(|max| own.max.is_none_or(|own| own > max));
         let counted = own.min < length.min || too_long;
+        let cost = (dfa.states(), own.max.unwrap_or(own.min));
+        if counted && let Some(error) = self.counter_fault(case, own.min < length.min, cost) {
+            return Err(error);
+        }
         let body = match (dfa.is_any(), counted) {
-            (true, false) => return self.syntax.string,
+            (true, false) => return Ok(self.syntax.string),
             (true, true) => self.syntax.counted_string,
             (false, _) => self.canonical_string(dfa, counted),
         };
-        if counted { self.cx.grammar.counted(body, length.min, length.max) } else { body }
+        Ok(if counted { self.cx.grammar.counted(body, length.min, length.max) } else { body })
     }
 
     /// The words of `dfa`, in quotes. Where any text may follow, as it does once a key

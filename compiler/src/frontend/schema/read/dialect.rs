@@ -215,6 +215,9 @@ impl Keyword {
             Shape::Names if value.as_bool().is_some() => {
                 error.with_help("list the key in the `required` array of the object that holds it")
             }
+            Shape::Exclusive if value.as_bool().is_some() => error.with_help(
+                "a boolean goes beside its bound in draft 4; later drafts take the bound itself",
+            ),
             Shape::Items if value.is_array() => error.with_help("a tuple is written `prefixItems`"),
             _ => error,
         }

@@ -46,9 +46,9 @@ impl<'d> Schema<'d> {
                 "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
                     (Type::Number, self.number(a, name, keyword, &all))
                 }
-                "minLength" | "maxLength" => (Type::String, self.size(a, name, keyword)),
-                "minItems" | "maxItems" => (Type::Array, self.size(a, name, keyword)),
-                "minProperties" | "maxProperties" => (Type::Object, self.size(a, name, keyword)),
+                "minLength" | "maxLength" => self.size(a, name, Type::String, keyword),
+                "minItems" | "maxItems" => self.size(a, name, Type::Array, keyword),
+                "minProperties" | "maxProperties" => self.size(a, name, Type::Object, keyword),
                 "format" => (Type::String, self.format(a, keyword)),
                 "pattern" => {
                     let text = keyword.place.value.as_str().unwrap_or_default();
@@ -77,8 +77,8 @@ impl<'d> Schema<'d> {
     }
 
     /// Notes where `atom` was written, in case it has to be refused.
-    fn site(&mut self, atom: Term, keyword: Subschema<'d>) -> Term {
-        self.sites.push(Site { atom, keyword: keyword.place, owner: None, fault: None });
+    fn site(&mut self, atom: Term, kind: Type, keyword: Subschema<'d>) -> Term {
+        self.sites.push(Site { atom, kind, keyword: keyword.place, owner: None, fault: None });
         atom
     }
 
@@ -97,6 +97,14 @@ impl<'d> Schema<'d> {
         let value = keyword.place.value;
         Ok(match name {
             "type" => types(a, value, all.is_true("nullable")),
+            "nullable" if all.is_true(name) && all.get("type").is_none() => {
+                if ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|name| all.get(name).is_some()) {
+                    let message = "`nullable` is ignored, because no `type` stands beside it";
+                    let help = r#"write {"anyOf": [the schema, {"type": "null"}]}"#;
+                    self.warn(keyword.place, "ignored-keyword", message.into(), help.into());
+                }
+                Term::TRUE
+            }
             "const" => self.constants(a, [value]),
             "enum" => self.constants(a, value.children()),
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
@@ -113,9 +121,15 @@ impl<'d> Schema<'d> {
             },
             "then" | "else" => {
                 let Some(condition) = all.get("if") else { return Ok(Term::TRUE) };
-                let condition = self.subschema(a, condition)?.signed(name == "then");
-                let consequence = self.subschema(a, keyword)?;
-                a.implies(condition, consequence)
+                let condition = self.subschema(a, condition)?;
+                let mut consequence = self.subschema(a, keyword)?;
+                if name == "then" && consequence != Term::TRUE {
+                    // The keys that decide come before the keys that depend on them.
+                    let keys = a.atom(Node::Declares(condition));
+                    let keys = a.atom(Node::For(Type::Object, keys));
+                    consequence = a.and(&[keys, consequence]);
+                }
+                a.implies(condition.signed(name == "then"), consequence)
             }
             "dependencies" | "dependentRequired" | "dependentSchemas" => {
                 let mut rules = Vec::new();
@@ -168,22 +182,28 @@ impl<'d> Schema<'d> {
             "exclusiveMinimum" => (false, true),
             "maximum" => (all.is_true("exclusiveMaximum"), false),
             "exclusiveMaximum" => (true, false),
-            _ => return self.site(a.atom(Node::MultipleOf(limit)), keyword),
+            _ => return self.site(a.atom(Node::MultipleOf(limit)), Type::Number, keyword),
         };
-        a.atom(Node::Above { limit, or_equal }).signed(is_lower)
+        self.site(a.atom(Node::Above { limit, or_equal }).signed(is_lower), Type::Number, keyword)
     }
 
-    fn size(&mut self, a: &mut Algebra<'_>, name: &str, keyword: Subschema<'d>) -> Term {
+    fn size(
+        &mut self,
+        a: &mut Algebra<'_>,
+        name: &str,
+        kind: Type,
+        keyword: Subschema<'d>,
+    ) -> (Type, Term) {
         let count = count(keyword.place.value);
         let bound =
             if name.starts_with("min") { a.atom(Node::AtLeast(count)) } else { at_most(a, count) };
-        if name.ends_with("Properties") { self.site(bound, keyword) } else { bound }
+        (kind, self.site(bound, kind, keyword))
     }
 
     fn format(&mut self, a: &mut Algebra<'_>, keyword: Subschema<'d>) -> Term {
         let name = keyword.place.value.as_str().unwrap_or_default();
         if StringFormat::named(name).is_some() {
-            return self.site(a.atom(Node::Format(name.into())), keyword);
+            return self.site(a.atom(Node::Format(name.into())), Type::String, keyword);
         }
         let message =
             format!("the format `{name}` is not enforced: JSON Schema does not define it");
@@ -211,8 +231,8 @@ impl<'d> Schema<'d> {
         });
         match formula.clone() {
             Ok(formula) => {
-                if let Some(&atom) = a.conjuncts(formula).first() {
-                    self.site(atom, at);
+                for atom in a.conjuncts(formula) {
+                    self.site(atom, Type::String, at);
                 }
                 Ok(formula)
             }
@@ -226,7 +246,8 @@ impl<'d> Schema<'d> {
                     fault = fault.with_help(help);
                 }
                 let atom = a.atom(Node::Opaque(text.into()));
-                self.sites.push(Site { atom, keyword: at.place, owner: None, fault: Some(fault) });
+                let (kind, fault) = (Type::String, Some(fault));
+                self.sites.push(Site { atom, kind, keyword: at.place, owner: None, fault });
                 Ok(atom)
             }
             Err(error) => Err(error),
@@ -242,16 +263,20 @@ impl<'d> Schema<'d> {
     ) -> Result<Term> {
         let from = match name {
             "uniqueItems" if all.is_true(name) => {
-                return Ok(self.site(a.atom(Node::Unique), keyword));
+                return Ok(self.site(a.atom(Node::Unique), Type::Array, keyword));
             }
             "contains" => {
                 // Items that miss the negation are items that match.
                 let of = !self.subschema(a, keyword)?;
-                let mut at_most = |most| a.atom(Node::Misses { from: 0, of, most });
+                let mut bound = |name, most, holds| {
+                    let literal = a.atom(Node::Misses { from: 0, of, most }).signed(holds);
+                    self.site(literal, Type::Array, all.get(name).unwrap_or(keyword))
+                };
                 let too_few = all.value("minContains").map_or(1, count).checked_sub(1);
+                let most = all.value("maxContains").map(count);
                 let bounds = [
-                    too_few.map_or(Term::TRUE, |most| !at_most(most)),
-                    all.value("maxContains").map(count).map_or(Term::TRUE, at_most),
+                    too_few.map_or(Term::TRUE, |most| bound("minContains", most, false)),
+                    most.map_or(Term::TRUE, |most| bound("maxContains", most, true)),
                 ];
                 return Ok(a.and(&bounds));
             }
@@ -335,7 +360,7 @@ impl<'d> Schema<'d> {
         if is_idle {
             Term::TRUE
         } else {
-            self.site(a.atom(Node::Members { keys, values }), keyword)
+            self.site(a.atom(Node::Members { keys, values }), Type::Object, keyword)
         }
     }
 }

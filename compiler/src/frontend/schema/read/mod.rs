@@ -4,6 +4,7 @@
 //! target's term, so equal subschemas are equal terms however they are written; only a schema that
 //! is met again while it is being read becomes a [`Node::Recursive`].
 
+mod blame;
 mod dialect;
 mod explain;
 mod keywords;
@@ -11,7 +12,7 @@ mod resources;
 mod unevaluated;
 pub(crate) mod uri;
 
-use super::algebra::{Algebra, Node, Result, Term, Type, deeper};
+use super::algebra::{Algebra, Node, Result, TOO_COMPLEX, Term, Type, deeper};
 use crate::json::{Decimal, Value};
 use crate::{Diagnostic, Options, Source};
 use dialect::Draft;
@@ -45,6 +46,8 @@ enum Progress {
 /// Where an atom that may have to be refused was written.
 struct Site<'d> {
     atom: Term,
+    /// The type that the atom is about.
+    kind: Type,
     keyword: Place<'d>,
     /// The subschema that holds the keyword, once it is read.
     owner: Option<Term>,
@@ -94,7 +97,8 @@ impl<'d> Schema<'d> {
             sites: Vec::new(),
             warned: FxHashSet::default(),
         };
-        let term = schema.subschema(algebra, schema.root())?;
+        let term = schema.subschema(algebra, schema.root());
+        let term = term.map_err(|error| schema.blame(algebra, error))?;
         schema.check_recursion(algebra)?;
         schema.term = schema.closed(algebra, term);
         Ok(schema)
@@ -126,7 +130,14 @@ impl<'d> Schema<'d> {
             }
             None => drop(self.progress.insert(key, Progress::Reading(None))),
         }
-        let mut term = deeper(|| self.keywords(algebra, schema))?;
+        let start = algebra.steps();
+        let mut term = deeper(|| self.keywords(algebra, schema)).map_err(|error| {
+            if algebra.was_costly(start) {
+                self.blame_at(algebra, error, schema.place)
+            } else {
+                error
+            }
+        })?;
         if let Some(&Progress::Reading(Some(number))) = self.progress.get(&key) {
             algebra.recursive[number] = term;
             self.recursive.push((number, schema.place));
@@ -268,7 +279,10 @@ impl<'d> Schema<'d> {
     ) -> Result<Vec<Diagnostic>> {
         let facts: FxHashSet<Term> = algebra.conjuncts(formula).into_iter().collect();
         let (mut near, mut far) = (Vec::new(), Vec::new());
-        for site in self.sites.iter().filter(|site| site.atom.positive() == literal.positive()) {
+        // Strings, arrays and objects share the atoms for their sizes.
+        let is_size = matches!(*algebra.node(literal), Node::AtLeast(_));
+        let sites = self.sites.iter().filter(|site| site.atom.positive() == literal.positive());
+        for site in sites.filter(|site| !is_size || site.kind == kind) {
             let own = algebra.project(site.owner.unwrap_or(Term::FALSE), kind)?;
             let is_near = algebra.conjuncts(own).iter().all(|part| facts.contains(part));
             if is_near { &mut near } else { &mut far }.push(site);
@@ -287,8 +301,26 @@ impl<'d> Schema<'d> {
         Ok(refusals)
     }
 
-    /// Places `error` at the subschema whose term is `term`, unless it has a place.
+    /// An error that names a keyword that gives `literal`, and says that it `does` something. Also
+    /// whether the keyword asks for the literal outright, rather than for its negation.
+    pub fn fault(&self, literal: Term, kind: Type, code: &str, does: &str) -> (Diagnostic, bool) {
+        let sites = self.sites.iter().filter(|site| site.kind == kind);
+        let sites = sites.filter(|site| site.atom.positive() == literal.positive());
+        let Some(site) = sites.min_by_key(|site| site.atom != literal) else {
+            return (Diagnostic::new(code, format!("the schema {does}")), true);
+        };
+        let subject = if site.atom == literal { "" } else { "the negation of " };
+        let name = site.keyword.value.key().unwrap_or_default();
+        let message = format!("{subject}`{name}` {does}");
+        (self.resources.diagnostic(site.keyword, code, message), site.atom == literal)
+    }
+
+    /// Places `error` at the subschema whose term is `term`, unless it has a place or is one for
+    /// [`blame`](Self::blame).
     pub fn locate(&self, error: Diagnostic, term: Term) -> Diagnostic {
+        if error.code() == TOO_COMPLEX {
+            return error;
+        }
         let found = self.places.iter().find(|&&(own, _)| own == term).map(|&(_, place)| place);
         match found.or((term == self.term).then(|| self.resources.root())) {
             Some(place) if error.span().is_none() && error.pointer().is_none() => {

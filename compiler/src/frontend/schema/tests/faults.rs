@@ -2,7 +2,7 @@
 
 use super::{check, check_source, compile, compile_source, source};
 use crate::frontend::schema::read::KEYWORDS;
-use crate::{Interrupt, Limits, Options};
+use crate::{Interrupt, Options};
 use serde_json::{Value, json};
 
 #[test]
@@ -43,6 +43,12 @@ fn refusals_name_their_keyword_and_place() {
             "unenforceable",
             "/not/anyOf/0/additionalProperties",
             "can repeat",
+        ),
+        (
+            r#"{"$schema": "https://json-schema.org/draft/2019-09/schema", "minimum": 0, "exclusiveMinimum": true}"#,
+            "invalid-schema",
+            "/exclusiveMinimum",
+            "the bound itself",
         ),
         (r#"{"minProperties": 2}"#, "unenforceable", "/minProperties", "`minProperties`"),
         (r#"{"pattern": "(a)\\1"}"#, "unsupported-regex", "/pattern", "`pattern`"),
@@ -117,21 +123,6 @@ fn lenient_widens_records_and_keeps_the_rest() {
 fn an_unknown_format_warns_once() {
     let compiled = compile(r#"{"items": {"format": "int32"}, "format": "int32"}"#).unwrap();
     assert_eq!(Vec::from_iter(compiled.warnings().iter().map(|w| w.code())), ["unknown-format"]);
-}
-
-#[test]
-fn the_step_limit_stops_an_exponential_schema() {
-    let list = |item: &dyn Fn(usize) -> String| (0..30).map(item).collect::<Vec<_>>().join(",");
-    let keys =
-        [list(&|i| format!(r#""a{i}": {{}}"#)), list(&|i| format!(r#""b{i}": {{}}"#))].join(",");
-    let needs = list(&|i| format!(r#""a{i}": ["b{i}"]"#));
-    let schema = format!(r#"{{"properties": {{{keys}}}, "dependentRequired": {{{needs}}}}}"#);
-    let options = Options {
-        limits: Limits { schema_steps: 200_000, ..Limits::default() },
-        ..Options::default()
-    };
-    let Err(error) = compile_source(&source(&schema), &options) else { panic!("it compiled") };
-    assert_eq!((error.code(), error.pointer()), ("schema-too-complex", Some("")));
 }
 
 #[test]

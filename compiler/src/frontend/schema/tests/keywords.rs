@@ -1,6 +1,6 @@
 //! What each keyword and option allows, in the spellings that matter.
 
-use super::{check, check_source, compile, compile_source, source};
+use super::{check, check_source, compile, compile_source, list, source};
 use crate::frontend::schema::normalised;
 use crate::{Format, Options, Source, Whitespace};
 
@@ -142,6 +142,8 @@ fn unique_items_are_enforced_over_a_small_set() {
     );
     let schema = r#"{"items": {"type": "integer", "minimum": 1, "maximum": 20}, "uniqueItems": true, "maxItems": 2}"#;
     check(schema, "[20,2]", "[2,2] ; [1,2,3]");
+    let short = r#"{"items": {"type": "string", "pattern": "^[ab]+$", "maxLength": 2}, "uniqueItems": true}"#;
+    check(short, r#"["ab","a","ba"]"#, r#"["ab","ab"] ; ["aba"]"#);
     check(r#"{"uniqueItems": true, "maxItems": 1}"#, "[{}]", "[1,2]");
 }
 
@@ -164,6 +166,7 @@ fn the_draft_decides_what_a_keyword_means() {
         draft("draft-07", sibling),
         draft("draft-04", r#""const": 1"#),
         r#"{"maxlength": 1}"#.into(),
+        r#"{"nullable": true, "allOf": [{"type": "object"}]}"#.into(),
     ] {
         let codes: Vec<_> =
             compile(&ignored).unwrap().warnings().iter().map(|w| w.code().to_owned()).collect();
@@ -227,26 +230,22 @@ fn objects_close_after_merging_and_never_under_a_negation() {
 
 #[test]
 fn combinators_are_not_multiplied_out() {
-    let list =
-        |item: &dyn Fn(usize) -> String, count| (0..count).map(item).collect::<Vec<_>>().join(",");
-    let keys = list(&|i| format!(r#""a{i}": {{}}, "b{i}": {{}}"#), 40);
-    let either = list(
-        &|i| format!(r#"{{"anyOf": [{{"required": ["a{i}"]}}, {{"required": ["b{i}"]}}]}}"#),
-        40,
-    );
-    let text = |count| format!("{{{}}}", list(&|i| format!(r#""b{i}":0"#), count));
+    let keys = list(40, |i| format!(r#""a{i}": {{}}, "b{i}": {{}}"#));
+    let either = list(40, |i| {
+        format!(r#"{{"anyOf": [{{"required": ["a{i}"]}}, {{"required": ["b{i}"]}}]}}"#)
+    });
+    let text = |count| format!("{{{}}}", list(count, |i| format!(r#""b{i}":0"#)));
     check(&format!(r#"{{"properties": {{{keys}}}, "allOf": [{either}]}}"#), &text(40), &text(39));
 
-    let open = list(
-        &|i| format!(r#"{{"properties": {{"a{i}": {{"type": "null"}}}}, "required": ["a{i}"]}}"#),
-        20,
-    );
+    let open = list(20, |i| {
+        format!(r#"{{"properties": {{"a{i}": {{"type": "null"}}}}, "required": ["a{i}"]}}"#)
+    });
     check(
         &format!(r#"{{"oneOf": [{open}]}}"#),
         r#"{"a7":null,"a9":1}"#,
         r#"{"a7":null,"a9":null}"#,
     );
-    let constants = list(&|i| format!(r#"{{"const": {i}}}"#), 5_000);
+    let constants = list(5_000, |i| format!(r#"{{"const": {i}}}"#));
     check(&format!(r#"{{"oneOf": [{constants}, {{"const": 7}}]}}"#), "4999", "7");
 }
 

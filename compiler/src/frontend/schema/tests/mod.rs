@@ -1,6 +1,8 @@
 //! Tests of the front end, through the whole compiler and against the jsonschema crate.
 
 mod comparisons;
+mod conditions;
+mod extremes;
 mod faults;
 mod keywords;
 mod random;
@@ -42,4 +44,9 @@ fn check_source(source: &Source, options: &Options, accept: &str, reject: &str) 
 #[track_caller]
 fn check(schema: &str, accept: &str, reject: &str) {
     check_source(&source(schema), &Options::default(), accept, reject);
+}
+
+/// `count` items with commas between them.
+fn list(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(",")
 }

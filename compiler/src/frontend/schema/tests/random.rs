@@ -1,6 +1,6 @@
 //! Random schemas against the jsonschema crate, in both directions.
 
-use super::{accepts, compile, source};
+use super::{accepts, compile_source, source};
 use crate::frontend::schema::{Examples, Side, compare};
 use crate::{Interrupt, Options};
 use fastrand::Rng;
@@ -173,14 +173,53 @@ fn sample(grammar: &Grammar, rng: &mut Rng) -> Option<String> {
     None
 }
 
+/// An object whose conditions wait for its key `ab`, which is neither its first nor its last.
+fn late_tag(rng: &mut Rng) -> Value {
+    let mut condition = || {
+        let tags: Value = (0..rng.u8(1..3)).map(|_| value(rng, 0)).collect();
+        let required = if rng.u8(..4) == 0 { keys(rng) } else { json!(["ab"]) };
+        let then = json!({pick(rng, &KEYS[..2]): schema(rng, 1, true)});
+        let mut condition = json!({
+            "if": {"properties": {"ab": {"enum": tags}}, "required": required},
+            "then": {"properties": then, "required": keys(rng)},
+        });
+        if rng.u8(..4) == 0 {
+            condition["else"] = schema(rng, 1, false);
+        }
+        condition
+    };
+    let conditions: Value = (0..4).map(|_| condition()).collect();
+    let mut root =
+        json!({"allOf": conditions, "properties": {"a": {}, "b": {}, "ab": {}, "c": {}}});
+    if let (Some(map), 0) = (root.as_object_mut(), rng.u8(..3)) {
+        add_keyword(rng, map, 5, 0, false);
+    }
+    root
+}
+
 #[test]
 fn grammars_agree_with_the_validator() {
+    agree(1_500, false, |rng, seed| schema(rng, 2 + u32::from(seed % 4 == 0), false));
+}
+
+#[test]
+fn guessed_tags_agree_with_the_validator() {
+    agree(100, false, |rng, _| late_tag(rng));
+}
+
+#[test]
+fn closing_never_widens() {
+    agree(400, true, |rng, seed| if seed % 8 == 0 { late_tag(rng) } else { schema(rng, 3, false) });
+}
+
+fn agree(count: u64, closed_objects: bool, draw: impl Fn(&mut Rng, u64) -> Value) {
+    let options = Options { closed_objects, ..Options::default() };
     let (mut compiled, mut accepted, mut sampled) = (0, 0, 0);
-    for seed in seeds(1_500) {
+    for seed in seeds(count) {
         let rng = &mut Rng::with_seed(seed);
-        let schema = schema(rng, 2 + u32::from(seed % 4 == 0), false);
+        let schema = draw(rng, seed);
         let validator = validator(&schema);
-        let grammar = match compile(&schema.to_string()) {
+        let grammar = match compile_source(&source(&schema.to_string()), &options) {
             Ok(grammar) => Some(grammar.into_grammar()),
             Err(error) if error.code() == "unenforceable" => continue,
             Err(error) if error.code() == "unsatisfiable" => None,
@@ -189,7 +228,8 @@ fn grammars_agree_with_the_validator() {
         for value in (0..60).map(|_| value(rng, 2)) {
             let allowed =
                 grammar.as_ref().is_some_and(|g| spellings(&value).iter().any(|t| accepts(g, t)));
-            assert_eq!(allowed, validator.is_valid(&value), "seed {seed}: {value} under {schema}");
+            let expected = validator.is_valid(&value) && (allowed || !closed_objects);
+            assert_eq!(allowed, expected, "seed {seed}: {value} under {schema}");
             accepted += u64::from(allowed);
         }
         let Some(grammar) = grammar else { continue };
@@ -200,7 +240,7 @@ fn grammars_agree_with_the_validator() {
             sampled += 1;
         }
     }
-    let count = seeds(1_500).count() as u64;
+    let count = seeds(count).count() as u64;
     assert!(compiled * 10 > count * 7 && accepted > count * 10 && sampled > count * 10);
 }
 
