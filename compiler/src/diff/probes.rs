@@ -12,6 +12,9 @@ use std::collections::{BTreeSet, BinaryHeap};
 /// No probe is longer than about this many bytes.
 const LONGEST: usize = 10_000;
 
+/// An expression and how far into it a match is: an index, a count or a state.
+type Position = (Expr, usize);
+
 pub(super) struct Probes<'a> {
     grammar: &'a Grammar,
     shortest: Vec<Option<String>>,
@@ -157,50 +160,83 @@ impl<'a> Probes<'a> {
             Node::Repeat(item, bounds) => {
                 self.repeated(item, bounds.max.unwrap_or(bounds.min.saturating_add(3)))
             }
-            Node::Counted(body, bounds) => {
-                let length = bounds.max.unwrap_or(bounds.min).saturating_mul(8).min(LONGEST as u64);
-                Some(self.random(body, length as usize, 1.0))
-            }
+            Node::Counted(body, bounds) => Some(self.ticks(body, bounds.max.unwrap_or(bounds.min))),
             _ => None,
         }
     }
 
-    /// Up to `length` bytes of a match of `expr`. `eagerness` is the chance of going on in a loop.
-    fn random(&mut self, expr: Expr, length: usize, eagerness: f64) -> String {
-        let (grammar, rng) = (self.grammar, &mut self.rng);
-        // Each entry is an expression and how far into it we are: an index, a count or a state.
-        let (mut text, mut stack) = (String::new(), vec![(expr, 0)]);
-        for _ in 0..length * 32 {
-            let Some((expr, at)) = stack.pop().filter(|_| text.len() < length) else { break };
-            match grammar.node(expr) {
-                Node::Text(part) => text += part,
-                Node::Chars(set) if rng.bool() => {
-                    let &(low, high) = &set.ranges()[rng.usize(..set.ranges().len())];
-                    text.extend(char::from_u32(if rng.bool() { low } else { high }));
+    /// A beginning of a match of `body` that has `count` ticks, each with a short text. It does
+    /// not take the edges that end a graph, such as a closing bracket.
+    fn ticks(&mut self, body: Expr, count: u64) -> String {
+        let (mut text, mut ticks, mut stack) = (String::new(), 0, vec![(body, 0)]);
+        for _ in 0..LONGEST * 32 {
+            let Some((expr, at)) = stack.pop() else { break };
+            match self.grammar.node(expr) {
+                _ if ticks == count || text.len() >= LONGEST => break,
+                // Neither holds a tick of this counter, and either could go on for ever.
+                Node::Rule(_) | Node::Shared(_) => text.extend(self.text(expr)),
+                Node::Tick(_) => {
+                    text.extend(self.text(expr));
+                    ticks += 1;
                 }
-                Node::Chars(_) => text.extend(self.shortest[expr.index()].as_deref()),
-                Node::Seq(items) => {
-                    stack.extend(
-                        items.get(at).into_iter().flat_map(|&item| [(expr, at + 1), (item, 0)]),
-                    );
+                Node::Graph(Graph { edges, accepting }) => {
+                    let own = edges.iter().filter(|edge| edge.0 as usize == at);
+                    let own: Vec<_> = own.filter(|edge| !accepting.contains(&edge.2)).collect();
+                    let Some(&(_, item, to)) = self.rng.choice(own) else { break };
+                    stack.extend([(expr, to as usize), (item, 0)]);
                 }
-                Node::Alt(items) => stack.extend(rng.choice(items).map(|&item| (item, 0))),
-                Node::Repeat(item, bounds) => {
-                    let may_go_on = bounds.max != Some(at as u64);
-                    if (at as u64) < bounds.min || (may_go_on && rng.f64() < eagerness) {
-                        stack.extend([(expr, at + 1), (*item, 0)]);
-                    }
-                }
-                Node::Graph(graph) => {
-                    let stops = graph.accepting.contains(&(at as u32)) && rng.f64() >= eagerness;
-                    let edges = graph.edges.iter().filter(|edge| !stops && edge.0 as usize == at);
-                    if let Some(&(_, item, to)) = rng.choice(Vec::from_iter(edges)) {
-                        stack.extend([(expr, to as usize), (item, 0)]);
-                    }
-                }
-                _ => grammar.for_each_operand(expr, |operand| stack.push((operand, 0))),
+                _ => self.step((expr, at), 1.0, &mut text, &mut stack),
             }
         }
         text
+    }
+
+    /// Up to `length` bytes of a match of `expr`. `eagerness` is the chance of going on in a loop.
+    fn random(&mut self, expr: Expr, length: usize, eagerness: f64) -> String {
+        let (mut text, mut stack) = (String::new(), vec![(expr, 0)]);
+        for _ in 0..length * 32 {
+            let Some(top) = stack.pop().filter(|_| text.len() < length) else { break };
+            self.step(top, eagerness, &mut text, &mut stack);
+        }
+        text
+    }
+
+    /// Takes one random step, which adds to `text` or to the `stack` of what is still to match.
+    fn step(
+        &mut self,
+        (expr, at): Position,
+        eagerness: f64,
+        text: &mut String,
+        stack: &mut Vec<Position>,
+    ) {
+        let (grammar, rng) = (self.grammar, &mut self.rng);
+        match grammar.node(expr) {
+            Node::Text(part) => text.push_str(part),
+            Node::Chars(set) if rng.bool() => {
+                let &(low, high) = &set.ranges()[rng.usize(..set.ranges().len())];
+                text.extend(char::from_u32(if rng.bool() { low } else { high }));
+            }
+            Node::Chars(_) => text.extend(self.shortest[expr.index()].as_deref()),
+            Node::Seq(items) => {
+                stack.extend(
+                    items.get(at).into_iter().flat_map(|&item| [(expr, at + 1), (item, 0)]),
+                );
+            }
+            Node::Alt(items) => stack.extend(rng.choice(items).map(|&item| (item, 0))),
+            Node::Repeat(item, bounds) => {
+                let may_go_on = bounds.max != Some(at as u64);
+                if (at as u64) < bounds.min || (may_go_on && rng.f64() < eagerness) {
+                    stack.extend([(expr, at + 1), (*item, 0)]);
+                }
+            }
+            Node::Graph(graph) => {
+                let stops = graph.accepting.contains(&(at as u32)) && rng.f64() >= eagerness;
+                let edges = graph.edges.iter().filter(|edge| !stops && edge.0 as usize == at);
+                if let Some(&(_, item, to)) = rng.choice(Vec::from_iter(edges)) {
+                    stack.extend([(expr, to as usize), (item, 0)]);
+                }
+            }
+            _ => grammar.for_each_operand(expr, |operand| stack.push((operand, 0))),
+        }
     }
 }

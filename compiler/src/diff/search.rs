@@ -52,8 +52,9 @@ impl<'a> Search<'a> {
         let (mut found, mut bytes) = (Vec::new(), 0);
         for probe in Probes::of(grammar) {
             self.interrupt.check()?;
-            found.extend(self.follow(probe.as_bytes()).map(|text| self.shrink(text)));
-            bytes += probe.len();
+            let text = self.follow(probe.as_bytes());
+            bytes += probe.len().max(text.as_ref().map_or(0, String::len));
+            found.extend(text.filter(|text| self.is_example(text)).map(|text| self.shrink(text)));
             if found.len() == ENOUGH || bytes > MOST_BYTES {
                 break;
             }
@@ -61,7 +62,7 @@ impl<'a> Search<'a> {
         Ok(self.confirmed(&found))
     }
 
-    /// An example that begins as some part of `bytes` does.
+    /// A text of ours that follows `bytes` until the two sides part, if they do.
     fn follow(&self, bytes: &[u8]) -> Option<String> {
         let (mut own, mut other) = (self.own.matcher(), self.other.matcher());
         let mut text = Vec::new();
@@ -72,7 +73,7 @@ impl<'a> Search<'a> {
             let theirs = other.next_bytes();
             let only_ours =
                 own.next_bytes().into_iter().filter(|byte| theirs.binary_search(byte).is_err());
-            if let Some(byte) = most_legible(only_ours) {
+            if let Some(byte) = only_ours.min_by_key(obscurity) {
                 own.accept_bytes(&[byte]).ok()?;
                 text.push(byte);
                 break;
@@ -83,7 +84,7 @@ impl<'a> Search<'a> {
             other.accept_bytes(&[byte]).ok()?;
             text.push(byte);
         }
-        finish(own, text).filter(|text| self.is_example(text))
+        finish(own, text)
     }
 
     /// Keeps only a run of characters, or cuts one out, for as long as the text stays an example.
@@ -107,10 +108,9 @@ impl<'a> Search<'a> {
     }
 }
 
-fn most_legible(bytes: impl Iterator<Item = u8>) -> Option<u8> {
-    bytes.min_by_key(|byte| {
-        (!byte.is_ascii_lowercase(), !byte.is_ascii_alphanumeric(), !(b' '..=b'~').contains(byte))
-    })
+/// Orders bytes from the most legible.
+fn obscurity(byte: &u8) -> (bool, bool, bool) {
+    (!byte.is_ascii_lowercase(), !byte.is_ascii_alphanumeric(), !(b' '..=b'~').contains(byte))
 }
 
 /// `text`, which `matcher` has read, finished by the shortest way.
@@ -118,12 +118,13 @@ fn finish(mut matcher: Matcher, mut text: Vec<u8>) -> Option<String> {
     const LONGEST: usize = 100_000;
     while !matcher.is_accepting() {
         let distance = Some(matcher.tokens_to_finish()).filter(|&bytes| bytes <= LONGEST)?;
-        let bytes = matcher.next_bytes();
+        let mut bytes = matcher.next_bytes();
+        bytes.sort_by_key(obscurity);
         let is_nearer = |&byte: &u8| {
             let mut next = matcher.clone();
             next.accept_bytes(&[byte]).is_ok() && next.tokens_to_finish() < distance
         };
-        let byte = most_legible(bytes.into_iter().filter(is_nearer))?;
+        let byte = bytes.into_iter().find(is_nearer)?;
         matcher.accept_bytes(&[byte]).ok()?;
         text.push(byte);
     }

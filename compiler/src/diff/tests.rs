@@ -166,3 +166,13 @@ fn a_schema_is_found_inside_a_request_or_yaml() {
     check((JsonSchema, request), (JsonSchema, "enum: [1]"), Narrower, [Some("2"), None]);
     check((JsonSchema, "false"), (JsonSchema, "const: 1"), Wider, [None, Some("1")]);
 }
+
+#[test]
+fn a_count_of_recursive_items_is_run_to_its_bound() {
+    let [old, new] = [3, 4].map(|most| {
+        let list = format!(r#"{{"type": "array", "maxItems": {most}}}"#);
+        let tool = format!(r#"{{"name": "f", "parameters": {{"properties": {{"a": {list}}}}}}}"#);
+        Source::new("tool", JsonSchema, tool)
+    });
+    assert_eq!([diff(&old, &new).verdict(), diff(&new, &old).verdict()], [Wider, Narrower]);
+}
