@@ -1,6 +1,6 @@
 //! The checks on one subschema at a time.
 
-use super::Class::{Rejected, Undocumented};
+use super::Class::{Rejected, Undocumented, Unenforced};
 use super::Lint;
 use super::edit::Change;
 use super::outline::{Outline, is_object, items, required, types};
@@ -13,7 +13,7 @@ pub(super) fn keywords<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value
         let Some((class, help)) = lint.rules.judge(keyword) else { continue };
         let code = if constrains(keyword) { "unsupported-keyword" } else { "unknown-keyword" };
         let what = match (keyword, class) {
-            ("oneOf", super::Class::Unenforced) => "that only one branch of `oneOf` holds".into(),
+            ("oneOf", Unenforced) => "that only one branch of `oneOf` holds".into(),
             _ => format!("the keyword `{keyword}`"),
         };
         let finding = lint.report(class, code, value, &what, help);
@@ -68,7 +68,7 @@ fn are_disjoint<'d>(outline: &Outline<'d>, branches: Value<'d>) -> bool {
     let constants = |schema: Value<'d>| -> Vec<String> {
         let values = schema.get("const").into_iter().chain(items(schema, "enum"));
         let are_scalars = values.clone().all(is_scalar) && schema.get("nullable").is_none();
-        values.filter(|_| are_scalars).map(|value| value.to_string()).collect()
+        values.filter(|_| are_scalars).map(|value| value.kind().to_string()).collect()
     };
     let tags = |name: &str, branch: Value<'d>| {
         let is_tagged = types(branch).eq(["object"]) && required(branch).contains(&Some(name));
@@ -96,6 +96,20 @@ pub(super) fn reference<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Valu
     }
 }
 
+pub(super) fn lone_reference<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'d>) {
+    let mut others = schema.members().filter(|(keyword, _)| !keyword.starts_with('$'));
+    let Some((_, (keyword, value))) = schema.get("$ref").zip(others.clone().next()) else { return };
+    let is_safe = schema.id() != outline.root.id() && !others.any(|(other, _)| constrains(other));
+    let help = if is_safe {
+        "make `$ref` the one branch of an `anyOf`"
+    } else {
+        "move it into the target"
+    };
+    let what = format!("`{keyword}` beside `$ref`");
+    let finding = lint.report(Rejected, "unsupported-combination", value, &what, help);
+    finding.fix_if(is_safe, schema, Change::WrapReference);
+}
+
 pub(super) fn closed<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'d>) {
     let additional = schema.get("additionalProperties");
     if additional.map_or(!is_object(schema), |value| value.as_bool() == Some(false)) {
@@ -121,10 +135,8 @@ pub(super) fn closed<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'
 
 pub(super) fn all_required<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'d>) {
     let required = required(schema);
-    for property in
-        items(schema, "properties").filter(|property| !required.contains(&property.key()))
-    {
-        let name = property.key().unwrap_or_default();
+    let properties = schema.get("properties").into_iter().flat_map(Value::members);
+    for (name, property) in properties.filter(|(name, _)| !required.contains(&Some(name))) {
         let what = format!("the property `{name}`, which is not in `required`");
         let is_safe = property.is_object()
             && !outline.is_combined(schema)
@@ -229,29 +241,10 @@ fn beyond_plain_patterns(pattern: &str) -> Option<&'static str> {
 }
 
 pub(super) fn gemini<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'d>) {
-    if let Some(reference) = schema.get("$ref") {
-        if let Some((keyword, value)) =
-            schema.members().find(|(keyword, _)| !keyword.starts_with('$'))
-        {
-            let what = format!("`{keyword}` beside `$ref`");
-            lint.report(
-                Rejected,
-                "unsupported-combination",
-                value,
-                &what,
-                "move it into the target",
-            );
-        }
-        if outline.is_required_recursive(schema) {
-            let what = "recursion through required properties only";
-            lint.report(
-                Rejected,
-                "recursion",
-                reference,
-                what,
-                "take the recursive property out of `required`",
-            );
-        }
+    if let Some(reference) = schema.get("$ref").filter(|_| outline.is_required_recursive(schema)) {
+        let what = "recursion through required properties only";
+        let help = "take the recursive property out of `required`";
+        lint.report(Rejected, "recursion", reference, what, help);
     }
     let is_other = |value: &Value<'_>| !matches!(value.kind(), Kind::String(_) | Kind::Number(_));
     if let Some(value) = items(schema, "enum").find(is_other) {

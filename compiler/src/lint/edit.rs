@@ -14,7 +14,11 @@ pub(super) enum Change {
     /// Renames this keyword, where `anyOf` means the same.
     ToAnyOf(String),
     ConstToEnum,
+    /// Moves `$ref` into an `anyOf` of one branch, away from the annotations beside it.
+    WrapReference,
     Strict,
+    /// Starts from the document in JSON Schema's spelling, not in Gemini's.
+    Respell,
 }
 
 /// A change to one object of a document.
@@ -28,6 +32,10 @@ pub(super) struct Edit {
 impl Edit {
     pub fn new(object: Value<'_>, change: Change) -> Self {
         Self { id: object.id(), pointer: object.pointer(), change }
+    }
+
+    pub fn respells(&self) -> bool {
+        matches!(self.change, Change::Respell)
     }
 }
 
@@ -43,6 +51,8 @@ impl fmt::Display for Edit {
                 write!(f, "`{keyword}` is now `anyOf`, which means the same here")
             }
             Change::ConstToEnum => f.write_str("`const` is now an `enum` of one value"),
+            Change::WrapReference => f.write_str("`$ref` is now the one branch of an `anyOf`"),
+            Change::Respell => f.write_str("Gemini's spelling of schemas is now JSON Schema's"),
             Change::Strict => f.write_str("set `\"strict\": true`"),
         }
     }
@@ -62,6 +72,8 @@ pub(super) fn apply(document: &Document, mut edits: Vec<Edit>) -> Result<String,
             Change::Strict => _ = object.insert("strict".into(), true.into()),
             Change::ToAnyOf(keyword) => rename(object, &keyword, "anyOf", |branches| branches),
             Change::ConstToEnum => rename(object, "const", "enum", |value| json!([value])),
+            Change::WrapReference => rename(object, "$ref", "anyOf", |to| json!([{"$ref": to}])),
+            Change::Respell => {}
             Change::Require(name) => {
                 allow_null(&mut object["properties"][&name]);
                 let required = object.entry("required").or_insert(Json::Null);
@@ -103,7 +115,10 @@ fn rename(object: &mut Map<String, Json>, old: &str, new: &str, change: fn(Json)
 fn allow_null(schema: &mut Json) {
     let Some(object) = schema.as_object_mut() else { return };
     let has = |keyword: &str| object.contains_key(keyword);
-    let judges_null = ["$ref", "const", "allOf", "oneOf", "not", "if"].into_iter().any(has);
+    let judges_null =
+        ["$ref", "$dynamicRef", "$recursiveRef", "const", "allOf", "oneOf", "not", "if"]
+            .into_iter()
+            .any(has);
     if judges_null {
         // Annotations stay outside, where they describe the property.
         let (inner, outer) =

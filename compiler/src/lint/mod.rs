@@ -25,8 +25,8 @@ mod tables;
 mod tests;
 
 use crate::frontend::request::{self, Answer, Request};
-use crate::json::{Document, Value};
-use crate::{Diagnostic, Format, Interrupt, Options, Source};
+use crate::json::{Document, Value, parse_any};
+use crate::{Diagnostic, Format, Interrupt, Limits, Options, Source};
 use edit::{Change, Edit};
 use outline::Outline;
 use std::fmt;
@@ -166,9 +166,10 @@ impl Fixed {
 ///
 /// A source that is not valid is an error.
 pub fn check(source: &Source, provider: Provider) -> Result<Vec<Finding>, Diagnostic> {
-    read(source)?.map_or_else(
+    validate(source)?;
+    Parsed::new(source)?.map_or_else(
         || Ok(vec![not_a_schema(source, provider)]),
-        |document| findings(source, &document, provider),
+        |parsed| findings(source, &parsed, provider),
     )
 }
 
@@ -177,41 +178,62 @@ pub fn check(source: &Source, provider: Provider) -> Result<Vec<Finding>, Diagno
 /// An output of the new schema is valid under the old, but that where every property has to be
 /// required, an optional one is written as `null` instead of being left out.
 pub fn fix(source: &Source, providers: &[Provider]) -> Result<Fixed, Diagnostic> {
+    validate(source)?;
     let mut fixed = Fixed { source: source.clone(), changes: Vec::new() };
     let mut pending = providers.iter().peekable();
     while let Some(&&provider) = pending.peek() {
-        let document =
-            read(&fixed.source)?.ok_or_else(|| not_a_schema(source, provider).diagnostic)?;
-        let edits: Vec<_> = findings(&fixed.source, &document, provider)?
+        let parsed =
+            Parsed::new(&fixed.source)?.ok_or_else(|| not_a_schema(source, provider).diagnostic)?;
+        let edits: Vec<_> = findings(&fixed.source, &parsed, provider)?
             .into_iter()
             .filter_map(|f| f.edit)
             .collect();
         // One change can make another safe, so a provider is done only when nothing changes.
         pending.next_if(|_| edits.is_empty());
         fixed.changes.extend(edits.iter().map(Edit::to_string));
+        let respells = edits.iter().any(Edit::respells);
+        let document = if respells { &parsed.respelled } else { &parsed.written };
         fixed.source =
-            Source::new(source.name(), Format::JsonSchema, edit::apply(&document, edits)?);
+            Source::new(source.name(), Format::JsonSchema, edit::apply(document, edits)?);
         fixed.source.resolver.clone_from(&source.resolver);
     }
     Ok(fixed)
 }
 
-/// The source's document, or `None` if it is valid but in another language.
-fn read(source: &Source) -> Result<Option<Document>, Diagnostic> {
+/// Fails if the source is at fault. What this compiler cannot do is no concern of a provider's.
+fn validate(source: &Source) -> Result<(), Diagnostic> {
     let options = Options { lenient: true, ..Options::default() };
-    // What this compiler cannot do is no concern of a provider's.
-    if let Err(error) = crate::frontend::read(source, &options, None, &Interrupt::default())
-        && (error.code().starts_with("invalid-")
-            || matches!(error.code(), "syntax" | "undefined-rule"))
-    {
-        return Err(error);
-    }
-    let text = match source.format() {
-        Format::JsonSchema => source.text(),
-        Format::Json => r#"{"type": "json_object"}"#,
-        _ => return Ok(None),
+    let is_fault = |error: &Diagnostic| {
+        error.code().starts_with("invalid-") || matches!(error.code(), "syntax" | "undefined-rule")
     };
-    request::parse(text, options.limits.nesting).map(Some)
+    let first = crate::frontend::read(source, &options, None, &Interrupt::default()).err();
+    first.filter(is_fault).map_or(Ok(()), Err)?;
+    let Some(parsed) = Parsed::new(source)? else { return Ok(()) };
+    let errors = request::tool_errors(source, &options, parsed.respelled.root())?;
+    errors.into_iter().find(is_fault).map_or(Ok(()), Err)
+}
+
+/// A schema or request.
+struct Parsed {
+    written: Document,
+    /// With Gemini's spelling put into JSON Schema's, which is what the checks read.
+    respelled: Document,
+}
+
+impl Parsed {
+    /// `None` if the source is in another language.
+    fn new(source: &Source) -> Result<Option<Self>, Diagnostic> {
+        let text = match source.format() {
+            Format::JsonSchema => source.text(),
+            Format::Json => r#"{"type": "json_object"}"#,
+            _ => return Ok(None),
+        };
+        let nesting = Limits::default().nesting;
+        Ok(Some(Self {
+            written: parse_any(text, nesting)?,
+            respelled: request::parse(text, nesting)?,
+        }))
+    }
 }
 
 fn not_a_schema(source: &Source, provider: Provider) -> Finding {
@@ -223,19 +245,14 @@ fn not_a_schema(source: &Source, provider: Provider) -> Finding {
 
 fn findings(
     source: &Source,
-    document: &Document,
+    parsed: &Parsed,
     provider: Provider,
 ) -> Result<Vec<Finding>, Diagnostic> {
-    let request = Request::as_declared(document.root())?;
+    let request = Request::as_declared(parsed.respelled.root())?;
     let outlines: Vec<_> = request.schemas().map(Outline::new).collect();
     let mut lint = Lint { rules: provider.rules(), findings: Vec::new() };
     let is_text = outlines.iter().any(|outline| outline.root.as_str().is_some());
-    if is_text
-        || !matches!(
-            request.answer,
-            None | Some(Answer::Schema(_) | Answer::AnyObject | Answer::AnyValue)
-        )
-    {
+    if is_text || !request.answer.is_none_or(Answer::is_json) {
         return Ok(vec![not_a_schema(source, provider)]);
     }
     for outline in &outlines {
@@ -244,6 +261,18 @@ fn findings(
         }
     }
     lint.rules.request_checks.iter().for_each(|check| check(&mut lint, &request, &outlines));
+    match request::gemini_spelling(&parsed.written)? {
+        None => {}
+        // Edits are in JSON Schema's spelling, which Gemini does not take within its own.
+        Some(_) if provider == Provider::Gemini => {
+            lint.findings.iter_mut().for_each(|finding| finding.edit = None);
+        }
+        Some(place) => {
+            let (what, help) = ("Gemini's spelling of a schema", "write it as JSON Schema");
+            let finding = lint.report(Class::Rejected, "unsupported-spelling", place, what, help);
+            finding.fix_if(true, request.root, Change::Respell);
+        }
+    }
     lint.findings.sort_by_key(|finding| finding.diagnostic.span().map(|span| span.start));
     Ok(lint.findings)
 }

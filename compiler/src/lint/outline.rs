@@ -34,17 +34,15 @@ impl<'d> Outline<'d> {
         let (mut edges, mut targets, mut at) = (Vec::new(), FxHashMap::default(), 0);
         while let Some(&schema) = schemas.get(at) {
             let required = required(schema);
-            let applied = inner(schema).filter(|(keyword, _)| !lists("$defs definitions", keyword));
+            let applied =
+                inner(schema).filter(|(keyword, _)| !lists("$defs defs definitions", keyword));
             edges.extend(applied.map(|(keyword, part)| {
                 (schema.id(), part.id(), keyword == "properties" && !required.contains(&part.key()))
             }));
             let reference = schema.get("$ref").and_then(Value::as_str);
             if let Some(target) = reference.and_then(|text| resolve(root, &anchors, text)) {
-                for found in subschemas(target).take(if nodes.contains_key(&target.id()) {
-                    0
-                } else {
-                    usize::MAX
-                }) {
+                let is_new = !nodes.contains_key(&target.id());
+                for found in subschemas(target).take_while(|_| is_new) {
                     nodes.entry(found.id()).or_insert_with(|| {
                         schemas.push(found);
                         NodeIndex::new(schemas.len() - 1)
@@ -129,11 +127,12 @@ pub(super) fn is_object(schema: Value<'_>) -> bool {
 
 fn combines(schema: Value<'_>) -> bool {
     let count = |names| schema.members().filter(|(keyword, _)| lists(names, keyword)).count();
-    count(
-        "not if oneOf allOf contains dependentSchemas dependentRequired dependencies patternProperties",
-    ) > 0
-        || count("propertyNames minProperties maxProperties unevaluatedProperties uniqueItems") > 0
-        || count("$ref anyOf") + count("properties required items").min(1) > 1
+    let interacting = "not if oneOf contains dependentSchemas dependentRequired dependencies \
+        patternProperties propertyNames minProperties maxProperties unevaluatedProperties uniqueItems";
+    let descriptions = items(schema, "allOf").count()
+        + count("$ref anyOf enum const")
+        + count("properties required additionalProperties items").min(1);
+    count(interacting) > 0 || descriptions > 1
 }
 
 /// The schemas that `$anchor` and `$id` name, by the text of a reference to them.

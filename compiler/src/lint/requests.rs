@@ -87,8 +87,11 @@ pub(super) fn openai(lint: &mut Lint, _: &Request<'_>, outlines: &[Outline<'_>])
 
 pub(super) fn anthropic(lint: &mut Lint, request: &Request<'_>, outlines: &[Outline<'_>]) {
     let root = request.root;
+    // A tool is meant to be strict unless it says otherwise.
+    let is_strict =
+        |declaration: Value<'_>| declaration.get("strict").and_then(Value::as_bool) != Some(false);
     let (mut optional, mut unions) = (0, 0);
-    for outline in outlines {
+    for outline in outlines.iter().filter(|outline| outline.root.parent().is_none_or(is_strict)) {
         for &schema in &outline.schemas {
             let required = required(schema);
             for property in items(schema, "properties") {
@@ -99,9 +102,6 @@ pub(super) fn anthropic(lint: &mut Lint, request: &Request<'_>, outlines: &[Outl
             }
         }
     }
-    // A tool is meant to be strict unless it says otherwise.
-    let is_strict =
-        |declaration: Value<'_>| declaration.get("strict").and_then(Value::as_bool) != Some(false);
     let tools = request.tools.iter().filter(|tool| is_strict(tool.declaration)).count();
     at_most(lint, root, tables::ANTHROPIC_TOOLS, tools, "strict tools");
     at_most(lint, root, tables::ANTHROPIC_OPTIONAL, optional, "optional properties in a request");

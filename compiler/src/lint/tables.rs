@@ -37,7 +37,13 @@ pub(super) const OPENAI: Rules = Rules {
     other_constraints: Undocumented,
     other_annotations: Some(Undocumented),
     formats: Some("date-time time date duration email hostname ipv4 ipv6 uuid"),
-    schema_checks: &[checks::keywords, checks::reference, checks::closed, checks::all_required],
+    schema_checks: &[
+        checks::keywords,
+        checks::reference,
+        checks::lone_reference,
+        checks::closed,
+        checks::all_required,
+    ],
     request_checks: &[
         requests::object_roots,
         requests::strict_format,
@@ -80,7 +86,7 @@ pub(super) const GEMINI: Rules = Rules {
     other_constraints: Unenforced,
     other_annotations: None,
     formats: None,
-    schema_checks: &[checks::keywords, checks::reference, checks::gemini],
+    schema_checks: &[checks::keywords, checks::reference, checks::lone_reference, checks::gemini],
     request_checks: &[],
 };
 

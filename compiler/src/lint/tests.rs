@@ -179,6 +179,8 @@ fn a_fix_leaves_alone_what_it_would_break() {
         json!({"not": part("a")}),
         json!({"oneOf": [{"type": "integer"}, {"type": "number"}]}),
         json!({"minimum": 1, "format": "uri"}),
+        json!({"oneOf": [{"enum": [1]}, {"enum": [1.0]}]}),
+        json!({"properties": {"a": {}}, "enum": [{}, {"b": 1}]}),
     ] {
         let fixed = fix(&source(&schema), Provider::ALL).unwrap();
         assert_eq!(
@@ -188,4 +190,61 @@ fn a_fix_leaves_alone_what_it_would_break() {
     }
     let precise = Source::new("test", Format::JsonSchema, r#"{"minimum": 0.10000000000000000001}"#);
     assert_eq!(fix(&precise, &[OpenAi]).err().unwrap().code(), "cannot-fix");
+}
+
+fn fixed(schema: &Value, provider: Provider) -> (Value, Vec<String>) {
+    let fixed = fix(&source(schema), &[provider]).unwrap();
+    (fixed.source().text().parse().unwrap(), fixed.changes().to_vec())
+}
+
+#[test]
+fn a_reference_stands_alone() {
+    let mut schema = strict(json!({"a": {"$ref": "#/$defs/a", "description": "d"}}));
+    schema["$defs"] = json!({"a": {"type": "string"}});
+    for provider in [OpenAi, Gemini] {
+        let expected = "rejected unsupported-combination #/properties/a/description";
+        assert_eq!(findings(&schema, provider), [expected]);
+        let wrapped = json!({"anyOf": [{"$ref": "#/$defs/a"}], "description": "d"});
+        assert_eq!(fixed(&schema, provider).0["properties"]["a"], wrapped);
+    }
+}
+
+#[test]
+fn an_object_is_closed_behind_an_all_of_with_one_branch() {
+    let mut schema = strict(json!({"a": {"allOf": [{"$ref": "#/definitions/a"}], "title": "t"}}));
+    schema["definitions"] = json!({"a": {"type": "object", "properties": {"b": {}}}});
+    assert_eq!(findings(&fixed(&schema, Anthropic).0, Anthropic), [""; 0]);
+}
+
+#[test]
+fn geminis_spelling_is_changed_only_for_others_and_never_in_silence() {
+    let request = json!({"responseSchema": {"type": "OBJECT", "required": ["a"], "properties": {
+        "a": {"any_of": [{"type": "STRING", "format": "enum", "enum": ["x"]}], "nullable": true},
+    }}});
+    assert_eq!(fixed(&request, Gemini), (request.clone(), Vec::new()));
+    let expected = "rejected unsupported-spelling #/responseSchema/type";
+    assert!(findings(&request, OpenAi).contains(&expected.into()));
+    let (respelled, changes) = fixed(&request, OpenAi);
+    assert!(changes.contains(&"#: Gemini's spelling of schemas is now JSON Schema's".into()));
+    assert!(findings(&respelled, OpenAi).iter().all(|line| line.starts_with("undocumented")));
+
+    let ordered = json!({"properties": {"a": {}, "b": {}}, "propertyOrdering": ["b", "a"]});
+    assert_eq!(fixed(&ordered, Gemini).0.to_string(), ordered.to_string());
+}
+
+#[test]
+fn tools_are_checked_whichever_is_chosen() {
+    let tool = |name, schema| json!({"name": name, "strict": true, "input_schema": schema});
+    let request = json!({"tools": [tool("f", strict(json!({})))], "tool_choice": {"type": "none"}});
+    assert_eq!(findings(&request, Anthropic), [""; 0]);
+    let tools = [tool("f", strict(json!({}))), tool("g", json!({"properties": [{}]}))];
+    let request = source(&json!({"tools": tools, "tool_choice": {"type": "tool", "name": "f"}}));
+    assert_eq!(fix(&request, &[OpenAi]).unwrap_err().code(), "invalid-schema");
+}
+
+#[test]
+fn a_tool_that_is_not_strict_counts_towards_no_limit() {
+    let schema = json!({"properties": numbered(25, &json!({})), "additionalProperties": false});
+    let tool = json!({"name": "f", "strict": false, "input_schema": schema});
+    assert_eq!(findings(&tool, Anthropic), ["unenforced not-strict #/strict"]);
 }

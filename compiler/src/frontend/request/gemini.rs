@@ -1,13 +1,13 @@
 //! Gemini's spelling of schemas, which comes from Protocol Buffers.
 //!
-//! Types are in capitals, counts may be strings, keys may be in snake case, unset fields may be
-//! null, and `propertyOrdering` sets the order of keys. The document is copied with these put into
-//! JSON Schema's spelling. Every value keeps its span.
+//! Types are in capitals, counts and the numbers of an `enum` may be strings, keys may be in snake
+//! case, unset fields may be null, `nullable` also widens an `enum` or `anyOf`, and
+//! `propertyOrdering` sets the order of keys.
 
+use super::rewrite::{Addition, Rewrite};
 use super::{Request, subschemas};
 use crate::Diagnostic;
-use crate::json::{Builder, Decimal, Document, Kind, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::json::{Decimal, Kind, Value};
 
 const TYPES: &[&str] = &["OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL"];
 const RESPELLED: &[(&str, &str)] = &[
@@ -26,62 +26,59 @@ fn has_capital_type(schema: Value<'_>) -> bool {
     schema.get("type").and_then(Value::as_str).is_some_and(|kind| TYPES.contains(&kind))
 }
 
-fn ordering(schema: Value<'_>) -> Option<Value<'_>> {
-    schema.get("propertyOrdering").or(schema.get("property_ordering"))
+fn has_type(schema: Value<'_>, name: &str) -> bool {
+    schema.get("type").and_then(Value::as_str).is_some_and(|kind| kind.eq_ignore_ascii_case(name))
 }
 
-/// `None` if the document has no schema in this spelling.
-pub(super) fn respell(document: &Document, nesting: usize) -> Result<Option<Document>, Diagnostic> {
-    let (mut protobuf, mut ordered) = (FxHashSet::default(), FxHashSet::default());
-    for root in Request::as_declared(document.root())?.schemas() {
-        if has_capital_type(root)
-            || matches!(root.key(), Some("responseSchema" | "response_schema"))
-        {
-            protobuf.extend(subschemas(root).map(Value::id));
-        }
-        let with_order = subschemas(root).filter(|&schema| ordering(schema).is_some());
-        ordered.extend(with_order.filter_map(|schema| schema.get("properties")).map(Value::id));
-    }
-    if protobuf.is_empty() && ordered.is_empty() {
-        return Ok(None);
-    }
-    // Each container is visited twice: to open it, and to close it.
-    let (mut tree, mut pending) = (Builder::new(nesting), vec![(document.root(), true)]);
-    while let Some((value, opening)) = pending.pop() {
-        if !opening {
-            tree.close(value.span().end)?;
-            continue;
-        }
-        let (mut key, mut kind) = (value.key(), value.kind().clone());
-        if value.parent().is_some_and(|parent| protobuf.contains(&parent.id())) {
-            if kind == Kind::Null && !matches!(key, Some("const" | "default")) {
-                continue;
+/// The changes that put the schemas of a document into JSON Schema's spelling.
+pub(super) fn respelling(document: Value<'_>) -> Result<Rewrite<'_>, Diagnostic> {
+    let mut rewrite = Rewrite::default();
+    for root in Request::as_declared(document)?.schemas() {
+        let is_protobuf = has_capital_type(root)
+            || matches!(root.key(), Some("responseSchema" | "response_schema"));
+        for schema in subschemas(root) {
+            let order = schema.get("propertyOrdering").or(schema.get("property_ordering"));
+            rewrite.orders.extend(schema.get("properties").map(Value::id).zip(order));
+            if is_protobuf {
+                respell(&mut rewrite, schema);
             }
-            key = RESPELLED.iter().find(|names| Some(names.0) == key).map(|names| names.1).or(key);
-            kind = match (key.unwrap_or_default(), value.as_str()) {
-                ("type", Some(name)) => Kind::String(name.to_ascii_lowercase().into()),
-                ("format", Some("enum")) => continue,
-                (key, Some(text)) if key.starts_with("min") || key.starts_with("max") => {
-                    Decimal::parse(text).map_or(kind, Kind::Number)
+        }
+    }
+    Ok(rewrite)
+}
+
+fn respell(rewrite: &mut Rewrite<'_>, schema: Value<'_>) {
+    let is_null = |value: Value<'_>| *value.kind() == Kind::Null;
+    let as_number =
+        |value: Value<'_>| Some((value.id(), Kind::Number(Decimal::parse(value.as_str()?)?)));
+    let is_nullable = schema.get("nullable").and_then(Value::as_bool) == Some(true);
+    for (written, value) in schema.members() {
+        let id = value.id();
+        let respelled = RESPELLED.iter().find(|names| names.0 == written).map(|names| names.1);
+        rewrite.keys.extend(respelled.map(|key| (id, key)));
+        match (respelled.unwrap_or(written), value.as_str()) {
+            ("const" | "default", _) => {}
+            _ if is_null(value) => _ = rewrite.dropped.insert(id),
+            ("format", Some("enum")) => _ = rewrite.dropped.insert(id),
+            ("type", Some(name)) if name != name.to_ascii_lowercase() => {
+                rewrite.scalars.insert(id, Kind::String(name.to_ascii_lowercase().into()));
+            }
+            ("enum", _) if value.is_array() => {
+                if has_type(schema, "integer") || has_type(schema, "number") {
+                    rewrite.scalars.extend(value.children().filter_map(as_number));
                 }
-                _ => kind,
-            };
-        }
-        key.inspect(|&key| tree.key(key, value.key_span()));
-        tree.push(kind, value.span())?;
-        if value.is_array() || value.is_object() {
-            let mut children: Vec<_> = value.children().collect();
-            if let Some(order) =
-                value.parent().and_then(ordering).filter(|_| ordered.contains(&value.id()))
-            {
-                let places: FxHashMap<_, _> =
-                    order.children().map(Value::as_str).zip(0..).collect();
-                children
-                    .sort_by_key(|child| places.get(&child.key()).copied().unwrap_or(usize::MAX));
+                if is_nullable && !value.children().any(is_null) {
+                    rewrite.additions.insert(id, Addition::Null);
+                }
             }
-            pending.push((value, false));
-            pending.extend(children.into_iter().rev().map(|child| (child, true)));
+            ("anyOf", _) if is_nullable && value.is_array() => {
+                let has_null = value.children().any(|branch| has_type(branch, "null"));
+                rewrite.additions.extend((!has_null).then_some((id, Addition::NullSchema)));
+            }
+            (key, _) if key.starts_with("min") || key.starts_with("max") => {
+                rewrite.scalars.extend(as_number(value));
+            }
+            _ => {}
         }
     }
-    Ok(tree.finish())
 }

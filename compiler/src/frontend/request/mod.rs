@@ -3,7 +3,9 @@
 //! [`shapes`] finds what a request asks for, and this module translates that. A tool call is
 //! always `{"name": …, "arguments": …}`, whichever provider's list the tool came from.
 
+mod choice;
 mod gemini;
+mod rewrite;
 mod shapes;
 mod subschemas;
 #[cfg(test)]
@@ -14,7 +16,8 @@ use super::{Context, simple, tags};
 use crate::grammar::Expr;
 use crate::json::{Document, Value, parse_any, quote};
 use crate::regular::{Dfa, Dialect, Regex};
-use crate::{Diagnostic, Format, Options, Source, Whitespace};
+use crate::{Diagnostic, Format, Interrupt, Options, Source, Whitespace};
+use rewrite::{Addition, Rewrite};
 use shapes::Tool;
 pub(crate) use shapes::{Answer, Request};
 pub(crate) use subschemas::{inner, subschemas};
@@ -23,15 +26,16 @@ type Translated = Result<Expr, Diagnostic>;
 
 pub(super) fn translate(cx: &mut Context<'_>, text: &str) -> Translated {
     let document = parse(text, cx.options.limits.nesting)?;
-    let request = Request::find(document.root())?;
-    let options =
-        request.settings.map_or(Ok(cx.options.clone()), |settings| settled(cx, settings))?;
-    cx.warnings.extend(request.warnings);
+    let typed = object_arguments(document.root())?.apply(document.root(), usize::MAX)?;
+    let request = Request::find(typed.as_ref().unwrap_or(&document).root())?;
+    let options = request
+        .settings
+        .map_or(Ok(cx.options.clone()), |settings| with_vllm_settings(cx, settings))?;
+    cx.warnings.extend(request.left_out.iter().map(|tool| {
+        tool.diagnostic("tool-left-out", "this tool has no schema, so its calls are left out")
+    }));
     // Tool calls are JSON too.
-    cx.writes_json = matches!(
-        request.answer,
-        None | Some(Answer::Schema(_) | Answer::AnyObject | Answer::AnyValue)
-    );
+    cx.writes_json = request.answer.is_none_or(Answer::is_json);
     cx.within(cx.source, &options, |cx| {
         let calls = request.tools.iter().map(|tool| call(cx, tool));
         let mut ways = calls.collect::<Result<Vec<_>, _>>()?;
@@ -43,7 +47,48 @@ pub(super) fn translate(cx: &mut Context<'_>, text: &str) -> Translated {
 /// Reads a source, with Gemini's spelling of schemas put into JSON Schema's.
 pub(crate) fn parse(text: &str, nesting: usize) -> Result<Document, Diagnostic> {
     let document = parse_any(text, nesting)?;
-    Ok(gemini::respell(&document, nesting)?.unwrap_or(document))
+    let respelled = gemini::respelling(document.root())?.apply(document.root(), nesting)?;
+    Ok(respelled.unwrap_or(document))
+}
+
+/// The first value that is in Gemini's spelling and not in JSON Schema's.
+pub(crate) fn gemini_spelling(document: &Document) -> Result<Option<Value<'_>>, Diagnostic> {
+    Ok(gemini::respelling(document.root())?.first_change().map(|id| document.value(id)))
+}
+
+/// A call's arguments are an object, also where the tool's schema leaves that unsaid.
+fn object_arguments(root: Value<'_>) -> Result<Rewrite<'_>, Diagnostic> {
+    let schemas = Request::find(root)?.tools.into_iter().filter_map(|tool| tool.parameters);
+    let untyped = schemas
+        .filter(|schema| schema.is_object() && schema.get("type").or(schema.get("$ref")).is_none());
+    let additions = untyped.map(|schema| (schema.id(), Addition::ObjectType)).collect();
+    Ok(Rewrite { additions, ..Rewrite::default() })
+}
+
+/// Whether a JSON text is schemas and tools alone, to which titles and descriptions add nothing.
+/// Among vLLM's settings and in a structural tag they are unknown fields.
+pub(crate) fn ignores_wording(text: &str, nesting: usize) -> bool {
+    Document::parse(text, nesting).is_ok_and(|document| {
+        Request::find(document.root()).is_ok_and(|request| {
+            request.settings.is_none() && request.answer.is_none_or(Answer::is_json)
+        })
+    })
+}
+
+/// The first error in each schema of a request with tools, even in those that it does not choose.
+/// `root` is what [`parse`] makes of `source`.
+pub(crate) fn tool_errors(
+    source: &Source,
+    options: &Options,
+    root: Value<'_>,
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let request = Request::as_declared(root)?;
+    let (blank, interrupt) = (Source::new("", Format::Json, ""), Interrupt::default());
+    let mut cx = super::read(&blank, options, None, &interrupt)?;
+    let schemas = request.schemas().filter(|_| !request.tools.is_empty());
+    Ok(schemas
+        .filter_map(|value| cx.within(source, options, |cx| schema(cx, value, "root")).err())
+        .collect())
 }
 
 /// The schema that alone says what a source allows, if there is one.
@@ -105,6 +150,7 @@ fn answer(cx: &mut Context<'_>, answer: Answer<'_>) -> Translated {
 
 fn call(cx: &mut Context<'_>, tool: &Tool<'_>) -> Translated {
     let arguments = match tool.parameters {
+        Some(any) if any.as_bool() == Some(true) => super::schema::any_object(cx),
         Some(parameters) => schema(cx, parameters, tool.name)?,
         None => cx.grammar.text("{}"),
     };
@@ -123,7 +169,7 @@ fn call(cx: &mut Context<'_>, tool: &Tool<'_>) -> Translated {
 }
 
 /// The options, with those that vLLM's `structured_outputs` sets.
-fn settled(cx: &mut Context<'_>, settings: Value<'_>) -> Result<Options, Diagnostic> {
+fn with_vllm_settings(cx: &mut Context<'_>, settings: Value<'_>) -> Result<Options, Diagnostic> {
     let mut options = cx.options.clone();
     options.closed_objects |= flag(settings, "disable_additional_properties")? == Some(true);
     if flag(settings, "disable_any_whitespace")? == Some(true)

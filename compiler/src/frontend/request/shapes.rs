@@ -3,6 +3,7 @@
 //! People save a whole request or any part of it, so the search starts at any level and steps
 //! inwards. An object that has a keyword of JSON Schema is a schema, whatever else it has.
 
+use super::choice;
 use crate::Diagnostic;
 use crate::frontend::embedded::{expected, field, list, only, required, string};
 use crate::frontend::tags::is_tag;
@@ -21,6 +22,12 @@ pub(crate) enum Answer<'d> {
     AnyValue,
 }
 
+impl Answer<'_> {
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Schema(_) | Self::AnyObject | Self::AnyValue)
+    }
+}
+
 pub(crate) struct Tool<'d> {
     pub name: &'d str,
     /// The object that holds the name.
@@ -36,7 +43,8 @@ pub(crate) struct Request<'d> {
     tool_choice: Option<Value<'d>>,
     /// vLLM's `structured_outputs`.
     pub(super) settings: Option<Value<'d>>,
-    pub(super) warnings: Vec<Diagnostic>,
+    /// The tools that have no schema, such as a provider's built-in ones.
+    pub(super) left_out: Vec<Value<'d>>,
 }
 
 const SCHEMA_TYPES: &[&str] =
@@ -72,6 +80,8 @@ const WRAPPERS: &[&str] = &[
     "generation_config",
     "config",
 ];
+/// The fields that hold the format of the answer.
+const FORMATS: &[&str] = &["response_format", "output_format", "format"];
 const TOOL_LISTS: &[&str] =
     &["tools", "functions", "functionDeclarations", "function_declarations"];
 const TOOL_SCHEMAS: &[&str] = &[
@@ -92,7 +102,7 @@ const VLLM_OPTIONS: &[&str] = &[
     "disable_fallback",
 ];
 
-fn any_field<'d>(object: Value<'d>, keys: &[&str]) -> Option<Value<'d>> {
+pub(super) fn any_field<'d>(object: Value<'d>, keys: &[&str]) -> Option<Value<'d>> {
     keys.iter().find_map(|key| field(object, key))
 }
 
@@ -101,7 +111,7 @@ fn text_of<'d>(object: Value<'d>, key: &str) -> Option<&'d str> {
 }
 
 fn is_schema(value: Value<'_>) -> bool {
-    let has_type = value.get("type").is_some_and(|kind| {
+    let has_type = field(value, "type").is_some_and(|kind| {
         kind.as_str()
             .is_none_or(|kind| SCHEMA_TYPES.iter().any(|known| known.eq_ignore_ascii_case(kind)))
     });
@@ -113,14 +123,14 @@ impl<'d> Request<'d> {
     pub fn find(root: Value<'d>) -> Result<Self, Diagnostic> {
         let mut request = Self::as_declared(root)?;
         request.tool_choice.map_or(Ok(()), |choice| request.choose(choice))?;
-        request.constraining()
+        Ok(request)
     }
 
     /// As [`find`](Self::find), but with what `tool_choice` rules out.
     pub fn as_declared(root: Value<'d>) -> Result<Self, Diagnostic> {
-        let (tools, warnings) = (Vec::new(), Vec::new());
+        let (tools, left_out) = (Vec::new(), Vec::new());
         let mut request =
-            Self { root, answer: None, tools, tool_choice: None, settings: None, warnings };
+            Self { root, answer: None, tools, tool_choice: None, settings: None, left_out };
         if root.is_array() && root.children().all(|item| !item.is_object()) {
             request.answer = Some(Answer::Choice(root));
         } else if root.is_array() {
@@ -129,10 +139,7 @@ impl<'d> Request<'d> {
             let mut levels = vec![root];
             while let Some(level) = levels.pop() {
                 request.read_level(level)?;
-                request.tool_choice = request.tool_choice.or(any_field(
-                    level,
-                    &["tool_choice", "function_call", "toolConfig", "tool_config"],
-                ));
+                request.tool_choice = request.tool_choice.or(any_field(level, choice::FIELDS));
                 let inner = WRAPPERS.iter().filter_map(|key| level.get(key));
                 levels.extend(
                     inner.filter(|&inner| inner.is_object() && !is_schema(inner) && !is_tag(level)),
@@ -173,49 +180,26 @@ impl<'d> Request<'d> {
         if kind == Some("function") || (is_named && any_field(level, TOOL_SCHEMAS).is_some()) {
             return self.add_tool(level);
         }
-        if let Some(tools) = any_field(level, TOOL_LISTS).filter(|tools| tools.is_array()) {
-            self.add_tools(tools)?;
+        for tools in TOOL_LISTS.iter().filter_map(|key| field(level, key)) {
+            // Gemini takes one group of functions without the list around it.
+            match any_field(tools, TOOL_LISTS).unwrap_or(tools) {
+                tools if tools.is_array() => self.add_tools(tools)?,
+                _ => {}
+            }
         }
         let is_setting = |(key, _)| VLLM_KINDS.contains(&key) || VLLM_OPTIONS.contains(&key);
         let is_settings = level.children().len() > 0 && level.members().all(is_setting);
         if let Some(settings) = field(level, "structured_outputs").or(is_settings.then_some(level))
         {
-            let answer = vllm(settings)?;
+            self.set_answer(vllm(settings)?, settings)?;
             self.settings = Some(settings);
-            self.set_answer(answer, settings)?;
         }
-        let mime =
-            any_field(level, &["responseMimeType", "response_mime_type"]).and_then(Value::as_str);
-        let has_schema = level.get("schema").is_some_and(Value::is_object);
-        let answer = match (kind, any_field(level, GEMINI_SCHEMAS)) {
-            _ if is_tag(level) => Answer::Tag(level),
-            (Some("json_schema"), _) => match field(level, "json_schema") {
-                Some(inner) if is_schema(inner) => Answer::Schema(inner),
-                inner => Answer::Schema(required(inner.unwrap_or(level), "schema")?),
-            },
-            (Some("json_object"), _) => {
-                field(level, "schema").map_or(Answer::AnyObject, Answer::Schema)
-            }
-            (_, Some(schema)) if mime == Some("text/x.enum") => {
-                Answer::Choice(required(schema, "enum")?)
-            }
-            (_, Some(schema)) => Answer::Schema(schema),
-            _ if mime == Some("application/json") => Answer::AnyValue,
-            (None, _) if has_schema && is_named => Answer::Schema(required(level, "schema")?),
-            // Some servers take the schema itself as the format.
-            _ => match any_field(level, &["response_format", "format"]) {
-                Some(format) if format.is_object() && is_schema(format) => Answer::Schema(format),
-                _ => return Ok(()),
-            },
-        };
-        self.set_answer(answer, level)
+        format(level)?.map_or(Ok(()), |answer| self.set_answer(answer, level))
     }
 
     fn set_answer(&mut self, answer: Answer<'d>, place: Value<'d>) -> Result<(), Diagnostic> {
         match self.answer.replace(answer) {
-            Some(_) => Err(place
-                .diagnostic("invalid-request", "the request constrains the answer twice")
-                .with_help("keep one of the two")),
+            Some(_) => Err(constrained_twice(place)),
             None => Ok(()),
         }
     }
@@ -242,8 +226,7 @@ impl<'d> Request<'d> {
         let is_function = text_of(tool, "type")
             .map_or(declaration.get("name").is_some(), |kind| kind == "function");
         if parameters.is_none() && !is_function {
-            let message = "this tool has no schema, so its calls are left out";
-            self.warnings.push(tool.diagnostic("tool-left-out", message));
+            self.left_out.push(tool);
             return Ok(());
         }
         self.tools.push(Tool {
@@ -253,38 +236,53 @@ impl<'d> Request<'d> {
         });
         Ok(())
     }
+}
 
-    /// Keeps the tools that `choice` allows, and the answer unless a call is demanded.
-    fn choose(&mut self, choice: Value<'d>) -> Result<(), Diagnostic> {
-        let choice = any_field(
-            choice,
-            &["functionCallingConfig", "function_calling_config", "allowed_tools"],
-        )
-        .unwrap_or(choice);
-        let mode = choice.as_str().or(text_of(choice, "mode")).or(text_of(choice, "type"));
-        let name_of = |tool: Value<'d>| field(tool, "function").unwrap_or(tool).get("name");
-        let names =
-            match any_field(choice, &["allowedFunctionNames", "allowed_function_names", "tools"]) {
-                Some(names) => {
-                    list(names)?.into_iter().map(|tool| name_of(tool).unwrap_or(tool)).collect()
-                }
-                None => Vec::from_iter(name_of(choice)),
-            };
-        let known: FxHashSet<_> = self.tools.iter().map(|tool| Some(tool.name)).collect();
-        if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-            return Err(name
-                .diagnostic("invalid-request", format!("no tool with a schema is called {name}")));
-        }
-        let names: FxHashSet<_> = names.into_iter().filter_map(Value::as_str).collect();
-        self.tools.retain(|tool| names.is_empty() || names.contains(tool.name));
-        match mode.map(str::to_ascii_lowercase).as_deref() {
-            Some("none") => self.tools.clear(),
-            Some("auto" | "validated") => {}
-            None if names.is_empty() => {}
-            _ => self.answer = self.answer.filter(|_| self.tools.is_empty()),
-        }
-        Ok(())
+fn constrained_twice(place: Value<'_>) -> Diagnostic {
+    place
+        .diagnostic("invalid-request", "the request constrains the answer twice")
+        .with_help("keep one of the two")
+}
+
+/// The response format that one level of a request states, if it states one.
+fn format(level: Value<'_>) -> Result<Option<Answer<'_>>, Diagnostic> {
+    let kind = text_of(level, "type");
+    let mime =
+        any_field(level, &["responseMimeType", "response_mime_type"]).and_then(Value::as_str);
+    let mut gemini_schemas = GEMINI_SCHEMAS.iter().filter_map(|key| field(level, key));
+    let gemini_schema = gemini_schemas.next();
+    if let Some(second) = gemini_schemas.next() {
+        return Err(constrained_twice(second));
     }
+    let is_format = level.key().is_some_and(|key| FORMATS.contains(&key));
+    let is_named = kind.is_none() && text_of(level, "name").is_some();
+    let has_schema = level.get("schema").is_some_and(Value::is_object);
+    Ok(Some(match (kind, gemini_schema) {
+        _ if is_tag(level) => Answer::Tag(level),
+        (Some("json_schema"), _) => match field(level, "json_schema") {
+            Some(inner) if is_schema(inner) => Answer::Schema(inner),
+            inner => Answer::Schema(required(inner.unwrap_or(level), "schema")?),
+        },
+        (Some("json_object"), _) => {
+            field(level, "schema").map_or(Answer::AnyObject, Answer::Schema)
+        }
+        (Some(kind), _) if is_format && kind != "text" => {
+            return Err(required(level, "type")?
+                .diagnostic("invalid-request", format!("`{kind}` is not a response format"))
+                .with_help("use json_schema, json_object, structural_tag or text"));
+        }
+        (_, Some(schema)) if mime == Some("text/x.enum") => {
+            Answer::Choice(required(schema, "enum")?)
+        }
+        (_, Some(schema)) => Answer::Schema(schema),
+        _ if mime == Some("application/json") => Answer::AnyValue,
+        _ if has_schema && (is_named || is_format) => Answer::Schema(required(level, "schema")?),
+        // Some servers take the schema itself as the format.
+        _ => match any_field(level, FORMATS) {
+            Some(format) if format.is_object() && is_schema(format) => Answer::Schema(format),
+            _ => return Ok(None),
+        },
+    }))
 }
 
 fn vllm(settings: Value<'_>) -> Result<Answer<'_>, Diagnostic> {

@@ -10,6 +10,7 @@ const HOLDERS: &[&str] = &[
     "unevaluatedItems",
     "contains",
     "additionalProperties",
+    "additional_properties",
     "unevaluatedProperties",
     "propertyNames",
     "allOf",

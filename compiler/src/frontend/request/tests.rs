@@ -18,6 +18,7 @@ fn every_wrapper_gives_the_schema_inside_it() {
         r#"{"response_mime_type": "application/json", "response_schema": @}"#,
         r#"{"extra_body": {"structured_outputs": {"json": @, "regex": null}}}"#,
         r#"{"json": @}"#,
+        r#"{"model": "m", "response_format": {"type": "text", "schema": @}}"#,
         "# saved by hand\nresponse_format:\n  type: json_schema\n  json_schema:\n    schema: @",
     ] {
         let source = shape.replace('@', &SCHEMA.replace('\n', ""));
@@ -31,6 +32,7 @@ fn a_list_of_tools_is_one_call_of_any_of_them() {
         r#"{"tools": [{"type": "function", "function": {"name": "f", "parameters": @}}, {"type": "function", "function": {"name": "g"}}]}"#,
         r#"[{"type": "function", "name": "f", "parameters": @}, {"type": "function", "name": "g"}]"#,
         r#"{"tools": [{"name": "f", "input_schema": @}, {"name": "g", "input_schema": {"const": {}}}]}"#,
+        r#"{"tools": {"function_declarations": [{"name": "f", "parameters": @}, {"name": "g"}]}}"#,
         r#"{"jsonrpc": "2.0", "result": {"tools": [{"name": "f", "inputSchema": @}, {"name": "g"}]}}"#,
         r#"{"tools": [{"functionDeclarations": [{"name": "f", "parametersJsonSchema": @}, {"name": "g"}]}]}"#,
     ] {
@@ -58,6 +60,8 @@ fn tool_choice_narrows_the_request() {
     for (choice, allowed) in [
         (r#""tool_choice": "auto""#, 0..3),
         (r#""tool_choice": "required""#, 0..2),
+        (r#""toolChoice": {"mode": "none"}"#, 2..3),
+        (r#""tool_config": {"function_calling_config": {"mode": "MODE_UNSPECIFIED"}}"#, 0..3),
         (r#""tool_choice": {"type": "none"}"#, 2..3),
         (r#""tool_choice": {"type": "function", "function": {"name": "g"}}"#, 1..2),
         (r#""tool_choice": {"type": "tool", "name": "f"}"#, 0..1),
@@ -165,6 +169,18 @@ fn faults_are_placed_in_the_request() {
             r#"{"model": "m", "messages": []}"#,
             "does not constrain",
         ),
+        (
+            r#"{"tools": [{"name": "f"}], "response_format": {"type": "json-schema"}}"#,
+            "invalid-request",
+            r#""json-schema""#,
+            "not a response format",
+        ),
+        (
+            r#"{"responseJsonSchema": {}, "responseSchema": {}}"#,
+            "invalid-request",
+            r#""responseSchema""#,
+            "twice",
+        ),
         (r#"[{"name": "f"}, {"name": "f"}]"#, "invalid-request", r#""f""#, "two tools"),
         (
             r#"{"tools": [{"name": "f"}], "tool_choice": {"name": "g"}}"#,
@@ -180,5 +196,64 @@ fn faults_are_placed_in_the_request() {
         ),
     ] {
         fails(JsonSchema, source, code, place, words);
+    }
+}
+
+#[test]
+fn built_in_tools_count_in_a_choice() {
+    let request = |choice: &str| {
+        let built_in = r#"{"type": "web_search"}, {"type": "bash_20250124", "name": "bash"}"#;
+        let tools = format!(r#""tools": [{{"name": "f"}}, {{"name": "g"}}, {built_in}]"#);
+        format!(r#"{{{tools}, "tool_choice": {choice}}}"#)
+    };
+    let allowed = r#"{"type": "allowed_tools", "mode": "auto",
+        "tools": [{"type": "function", "name": "f"}, {"type": "web_search"}]}"#;
+    let [f, g] = [r#"{"name":"f","arguments":{}}"#, r#"{"name":"g","arguments":{}}"#];
+    check(JsonSchema, &request(allowed), &[f], &[g]);
+    for choice in [r#"{"type": "web_search"}"#, r#"{"type": "tool", "name": "bash"}"#] {
+        fails(
+            JsonSchema,
+            &request(choice),
+            "unsupported-construct",
+            r#""tool_choice""#,
+            "no output",
+        );
+    }
+    let demanded = r#"{"tools": [{"type": "web_search"}], "tool_choice": "required",
+        "text": {"format": {"type": "json_object"}}}"#;
+    fails(JsonSchema, demanded, "unsupported-construct", r#""required""#, "no output");
+    fails(JsonSchema, &request(r#""nome""#), "invalid-request", r#""nome""#, "none");
+    let unnamed = request(r#"{"type": "function"}"#);
+    fails(JsonSchema, &unnamed, "invalid-request", r#""tool_choice""#, "`name` is missing");
+}
+
+#[test]
+fn arguments_are_always_an_object() {
+    for schema in ["{}", "true", r#"{"properties": {"a": {}}}"#] {
+        check(
+            JsonSchema,
+            &format!(r#"{{"name": "f", "type": null, "input_schema": {schema}}}"#),
+            &[r#"{"name": "f", "arguments": {"a": 1}}"#],
+            &[r#"{"name": "f", "arguments": 1}"#],
+        );
+    }
+}
+
+#[test]
+fn every_part_of_geminis_spelling_is_read() {
+    for (schema, accepted, refused) in [
+        (r#""type": "INTEGER", "format": "enum", "enum": ["101"]"#, "101", "\"101\""),
+        (r#""type": "STRING", "enum": ["101"]"#, "\"101\"", "null"),
+        (r#""type": "STRING", "enum": ["a"], "nullable": true"#, "null", "\"b\""),
+        (r#""any_of": [{"type": "STRING"}], "nullable": true"#, "null", "1"),
+        (r#""type": "NUMBER", "enum": [1.0]"#, "1.0", "2"),
+        (r#""additional_properties": {"type": "STRING"}"#, r#"{"a":""}"#, r#"{"a":1}"#),
+    ] {
+        check(
+            JsonSchema,
+            &format!(r#"{{"responseSchema": {{{schema}}}}}"#),
+            &[accepted],
+            &[refused],
+        );
     }
 }
