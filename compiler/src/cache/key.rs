@@ -2,10 +2,10 @@
 //!
 //! The key is a text that holds all that a compile depends on, but for referenced files. Which
 //! those are is known only after a compile, so an entry lists its [`Read`]s, and is used only if
-//! they still give the same. A plain schema is normalised as text, which is quick. Other sources
-//! are compared by what their front end makes of them.
+//! they still give the same. Schemas and tools in JSON are normalised as text, which is quick. Other
+//! sources are compared by what their front end makes of them.
 
-use crate::frontend::{self, Context};
+use crate::frontend::{self, Context, request};
 use crate::{Compiler, Diagnostic, Format, Interrupt, Options, Source};
 use std::fmt::Write;
 use std::sync::Arc;
@@ -29,7 +29,8 @@ impl Request<'_> {
     pub fn key(&self) -> Result<Key, Diagnostic> {
         let Self { source, options, compiler, .. } = *self;
         let (format, vocabulary) = (source.format(), compiler.vocabulary());
-        let normalised = match source.normalised() {
+        let is_plain = |_: &String| request::ignores_wording(source.text(), options.limits.nesting);
+        let normalised = match source.normalised().filter(is_plain) {
             Some(schema) => schema,
             None if format == Format::Regex => source.text().into(),
             None => structure(&self.read()?),
@@ -51,8 +52,12 @@ impl Request<'_> {
 fn structure(cx: &Context<'_>) -> String {
     let grammar = &cx.grammar;
     let warnings: Vec<_> = cx.warnings.iter().map(Diagnostic::message).collect();
-    let mut text =
-        format!("{:?} {} {:?} {warnings:?}", grammar.start, cx.writes_json, cx.unenforced);
+    // The artifact records these files, so it cannot stand in for one that reads others.
+    let files: Vec<_> = cx.files.iter().map(|(path, _)| path).collect();
+    let mut text = format!(
+        "{:?} {} {:?} {warnings:?} {files:?}",
+        grammar.start, cx.writes_json, cx.unenforced
+    );
     // Writing to a `String` cannot fail.
     grammar.exprs().for_each(|expr| _ = write!(text, "\n{:?}", grammar.node(expr)));
     grammar.rules().for_each(|(_, rule)| _ = write!(text, "\n{:?} {:?}", rule.name, rule.body));

@@ -265,3 +265,28 @@ fn prebuilt_grammars_answer_reworded_requests() {
     assert!(cache.get(&compiler, &constant(1), &options).is_none());
     assert_eq!(cache.stats().misses, 0);
 }
+
+#[test]
+fn wording_counts_where_it_changes_how_a_source_is_read() {
+    let (compiler, options) = (Compiler::without_tokenizer(), Options::default());
+    in_each_tier(|cache| {
+        // The first is a schema with an unknown keyword, and the second is vLLM's.
+        assert!(!is_hit(cache, &schema(r#"{"description": "zip", "regex": "[0-9]{5}"}"#)));
+        assert!(!is_hit(cache, &schema(r#"{"regex": "[0-9]{5}"}"#)));
+        assert!(!is_hit(cache, &schema(r#"{"structured_outputs": {"regex": "a"}}"#)));
+        let titled = schema(r#"{"structured_outputs": {"regex": "a", "title": "A"}}"#);
+        assert!(cache.compile(&compiler, &titled, &options).is_err());
+        assert!(!is_hit(cache, &schema(r#"[{"name": "f", "description": "old"}]"#)));
+        assert!(is_hit(cache, &schema(r#"[{"name": "f", "description": "new"}]"#)));
+    });
+}
+
+#[test]
+fn a_hit_records_the_files_that_its_own_source_reads() {
+    let files = ["a.json", "b.json"].map(|path| (path.to_owned(), r#"{"const": 1}"#.to_owned()));
+    in_each_tier(|cache| {
+        for text in ["const: 1", "$ref: a.json", "$ref: b.json"] {
+            assert!(!is_hit(cache, &schema(text).with_files(files.clone())));
+        }
+    });
+}
