@@ -246,7 +246,12 @@ pub(super) fn gemini<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'
         let help = "take the recursive property out of `required`";
         lint.report(Rejected, "recursion", reference, what, help);
     }
-    let is_other = |value: &Value<'_>| !matches!(value.kind(), Kind::String(_) | Kind::Number(_));
+    let is_other = |value: &Value<'_>| match value.kind() {
+        Kind::String(_) | Kind::Number(_) => false,
+        // Respelling puts it there for `nullable`.
+        Kind::Null => schema.get("nullable").and_then(Value::as_bool) != Some(true),
+        _ => true,
+    };
     if let Some(value) = items(schema, "enum").find(is_other) {
         let what = format!("{} in `enum`", value.describe());
         lint.report(

@@ -228,6 +228,9 @@ fn geminis_spelling_is_changed_only_for_others_and_never_in_silence() {
     assert!(changes.contains(&"#: Gemini's spelling of schemas is now JSON Schema's".into()));
     assert!(findings(&respelled, OpenAi).iter().all(|line| line.starts_with("undocumented")));
 
+    let nullable = json!({"type": "STRING", "enum": ["x"], "nullable": true});
+    assert_eq!(findings(&nullable, Gemini), [""; 0]);
+
     let ordered = json!({"properties": {"a": {}, "b": {}}, "propertyOrdering": ["b", "a"]});
     assert_eq!(fixed(&ordered, Gemini).0.to_string(), ordered.to_string());
 }
