@@ -118,6 +118,10 @@ impl Algebra<'_> {
         let mut pending: Vec<_> = (0..visits.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, skipped)) = pending.pop() {
             let Visit { state, size, .. } = visits[at];
+            let left = layout.slots.len().saturating_sub(state.position) as u64;
+            if layout.tail.is_empty() && size + left < min {
+                continue;
+            }
             let mut next = Vec::new();
             if layout.is_end(state) && size >= min {
                 let trail =

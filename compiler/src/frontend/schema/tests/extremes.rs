@@ -159,3 +159,15 @@ fn any_twelve_values_can_be_unique() {
     let schema = format!(r#"{{"items": {{"enum": [{values}]}}, "uniqueItems": true}}"#);
     check(&schema, &format!("[{values}] ; [11,0]"), &format!("[{values},5] ; [3,3]"));
 }
+
+#[test]
+fn the_search_gives_up_on_a_minimum_that_the_slots_left_cannot_reach() {
+    let keys = list(2_000, |i| format!(r#""k{i}": {{}}"#));
+    let schema = format!(
+        r#"{{"type": "object", "properties": {{{keys}}}, "additionalProperties": false, "minProperties": 1000}}"#
+    );
+    let limits = Limits { schema_steps: 1_000_000, ..Limits::default() };
+    let options = Options { limits, ..Options::default() };
+    let error = compile_source(&source(&schema), &options).unwrap_err();
+    assert_eq!((error.code(), error.pointer()), ("too-many-states", Some("/minProperties")));
+}
