@@ -6,6 +6,10 @@ use crate::frontend::schema::algebra::{Algebra, Node, Result, Term, Type};
 use crate::json::{Kind, Value};
 use crate::regular::{Dialect, Regex, StringFormat};
 
+/// The codes of the errors that are a pattern's own, and not those of the whole compile.
+const PATTERN_FAULTS: [&str; 4] =
+    ["invalid-regex", "unsupported-regex", "pattern-too-large", "count-too-large"];
+
 /// The active keywords of one subschema.
 pub(super) struct Keywords<'d>(pub Vec<(&'d str, Subschema<'d>)>);
 
@@ -236,7 +240,7 @@ impl<'d> Schema<'d> {
                 }
                 Ok(formula)
             }
-            Err(error) if error.code().contains("regex") || error.code() == "pattern-too-large" => {
+            Err(error) if PATTERN_FAULTS.contains(&error.code()) => {
                 let is_key = at.place.value.as_str().is_none();
                 let name = if is_key { "patternProperties" } else { "pattern" };
                 let (shown, why) = (crate::json::quote(text), error.message());

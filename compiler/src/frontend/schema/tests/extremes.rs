@@ -34,6 +34,7 @@ fn counts_that_cannot_be_enforced_name_their_keyword() {
     for (keywords, code, pointer) in [
         (r#""type": "string", "minLength": 1e18"#, too_large, "/minLength"),
         (r#""type": "string", "not": {"maxLength": 1e18}"#, too_large, "/not/maxLength"),
+        (r#""type": "string", "pattern": "a{2000000000}""#, too_large, "/pattern"),
         (r#""maxLength": 1999999999, "minItems": 2e9"#, too_large, "/minItems"),
         (r#""contains": {"const": 1}, "minContains": 1e30"#, too_large, "/minContains"),
         (
