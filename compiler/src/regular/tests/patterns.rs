@@ -151,7 +151,7 @@ fn extreme_patterns_stop_at_the_limit() {
         "[ab]*a[ab]{30}",
         "((a{1000}){1000}){1000}",
         "((){99999}){99999}",
-        "(a{0}){999999999999}",
+        "(a{0}){1073741824}",
         &checks,
     ] {
         assert_eq!(regex(pattern).whole(budget).unwrap_err().code(), "pattern-too-large");
