@@ -6,6 +6,7 @@
 //! sources are compared by what their front end makes of them.
 
 use crate::frontend::{self, Context, request};
+use crate::json::Document;
 use crate::{Compiler, Diagnostic, Format, Interrupt, Options, Source};
 use std::fmt::Write;
 use std::sync::Arc;
@@ -29,8 +30,10 @@ impl Request<'_> {
     pub fn key(&self) -> Result<Key, Diagnostic> {
         let Self { source, options, compiler, .. } = *self;
         let (format, vocabulary) = (source.format(), compiler.vocabulary());
-        let is_plain = |_: &String| request::ignores_wording(source.text(), options.limits.nesting);
-        let normalised = match source.normalised().filter(is_plain) {
+        let json = (format == Format::JsonSchema)
+            .then(|| Document::parse(source.text(), options.limits.nesting));
+        let plain = json.and_then(Result::ok).filter(request::ignores_wording);
+        let normalised = match plain.as_ref().and_then(frontend::schema::normalised_document) {
             Some(schema) => schema,
             None if format == Format::Regex => source.text().into(),
             None => structure(&self.read()?),

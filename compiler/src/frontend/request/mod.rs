@@ -65,13 +65,11 @@ fn object_arguments(root: Value<'_>) -> Result<Rewrite<'_>, Diagnostic> {
     Ok(Rewrite { additions, ..Rewrite::default() })
 }
 
-/// Whether a JSON text is schemas and tools alone, to which titles and descriptions add nothing.
+/// Whether a document is schemas and tools alone, to which titles and descriptions add nothing.
 /// Among vLLM's settings and in a structural tag they are unknown fields.
-pub(crate) fn ignores_wording(text: &str, nesting: usize) -> bool {
-    Document::parse(text, nesting).is_ok_and(|document| {
-        Request::find(document.root()).is_ok_and(|request| {
-            request.settings.is_none() && request.answer.is_none_or(Answer::is_json)
-        })
+pub(crate) fn ignores_wording(document: &Document) -> bool {
+    Request::find(document.root()).is_ok_and(|request| {
+        request.settings.is_none() && request.answer.is_none_or(Answer::is_json)
     })
 }
 

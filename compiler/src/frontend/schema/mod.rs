@@ -19,7 +19,7 @@ use crate::json::Value;
 use algebra::Algebra;
 pub(crate) use compare::{Comparison, Examples, Side, compare};
 pub(crate) use emit::Syntax;
-pub(crate) use normalise::normalised;
+pub(crate) use normalise::{normalised, normalised_document};
 pub(crate) use read::uri;
 use read::{Schema, Shelf};
 

@@ -19,7 +19,11 @@ enum Role {
 
 /// Compact JSON with the same meaning and key order; `None` if `text` is not JSON.
 pub(crate) fn normalised(text: &str) -> Option<String> {
-    let document = Document::parse(text, usize::MAX).ok()?;
+    normalised_document(&Document::parse(text, usize::MAX).ok()?)
+}
+
+/// As [`normalised`], for a text that has been parsed.
+pub(crate) fn normalised_document(document: &Document) -> Option<String> {
     let (mut dropped, mut pending) = (FxHashSet::default(), vec![(document.root(), Role::Schema)]);
     while let Some((value, role)) = pending.pop() {
         for child in value.children() {
@@ -58,7 +62,7 @@ pub(crate) fn normalised(text: &str) -> Option<String> {
             pending.push((child, role));
         }
     }
-    let mut out = String::with_capacity(text.len());
+    let mut out = String::with_capacity(document.root().span().len());
     document.root().write(&mut out, |member| !dropped.contains(&member.id())).ok()?;
     Some(out)
 }
