@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 /// Where the data lies.
 #[derive(clap::Args, Clone)]
 pub struct Data {
-    /// The folder that holds maskbench/, json-schema-test-suite/ and reported-cases.jsonl
+    /// The folder that holds maskbench/, json-schema-test-suite/ and the reported cases
     #[arg(long = "data", default_value = "../shared/data")]
     pub folder: PathBuf,
 }

@@ -31,6 +31,24 @@ pub fn get<'a>(object: &'a str, key: &str) -> Option<&'a str> {
     members(object).into_iter().find(|member| member.0.trim_matches('"') == key).map(|it| it.1)
 }
 
+/// `value` with the keys of each object in a random order, and with `", "` and `": "`.
+pub fn shuffled(value: &str, rng: &mut fastrand::Rng) -> String {
+    let value = value.trim();
+    if value.starts_with('[') {
+        let items: Vec<_> = parts(value).into_iter().map(|item| shuffled(item, rng)).collect();
+        return format!("[{}]", items.join(", "));
+    }
+    if !value.starts_with('{') {
+        return value.to_owned();
+    }
+    let mut written = Vec::new();
+    for (key, value) in members(value) {
+        written.push(format!("{key}: {}", shuffled(value, rng)));
+    }
+    rng.shuffle(&mut written);
+    format!("{{{}}}", written.join(", "))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -42,5 +60,14 @@ mod tests {
         assert_eq!(parts(text), expected);
         assert_eq!(get(text, "c"), Some("null"));
         assert!(parts("[ ]").is_empty());
+    }
+
+    #[test]
+    fn shuffling_gives_every_order_of_the_keys_and_no_other_change() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let draw = |_| shuffled(r#"[2,{"a":1.0,"b":{}}]"#, &mut rng);
+        let texts: std::collections::BTreeSet<_> = (0..50).map(draw).collect();
+        let expected = [r#"[2, {"a": 1.0, "b": {}}]"#, r#"[2, {"b": {}, "a": 1.0}]"#];
+        assert_eq!(Vec::from_iter(texts), expected);
     }
 }

@@ -10,6 +10,7 @@ use clap::Parser;
 use conformance::{Run, cases, check, edits, judge, maskbench, suite};
 use corpus::{Data, Selection};
 use sgc_bench_harness::Engine;
+use sgc_compiler::KeyOrder;
 use std::path::PathBuf;
 
 /// Conformance of sgc, and its speed beside its peers
@@ -24,6 +25,9 @@ enum Command {
         /// Also draw this many outputs from each schema and validate them
         #[arg(long, default_value_t = 0)]
         samples: usize,
+        /// With `any`, each instance is also judged with its keys shuffled
+        #[arg(long, default_value = "declared")]
+        key_order: KeyOrder,
     },
     /// Run the official JSON Schema test suite
     Suite {
@@ -38,6 +42,9 @@ enum Command {
         run: Run,
         #[command(flatten)]
         data: Data,
+        /// Only the cases of these topics, such as `order`
+        #[arg(long)]
+        topic: Vec<String>,
     },
     /// Make a random edit to each MaskBench schema, and check what diff says of it
     Edits {
@@ -81,7 +88,7 @@ enum Command {
     },
     /// Time the engines on Lark grammars
     Grammars(speed::grammars::Args),
-    /// Time sgc's step against output length, depth and threads, and count its allocations
+    /// Time sgc's step against output length, depth, threads and collections, and count its allocations
     Scaling {
         /// A tokenizer's file or folder
         #[arg(short, long)]
@@ -90,18 +97,21 @@ enum Command {
     #[command(hide = true)]
     JudgeWorker,
     #[command(hide = true)]
-    SpeedWorker,
+    SpeedWorker {
+        #[arg(long)]
+        any_order: bool,
+    },
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
-        Command::Maskbench { run, selection, samples } => {
-            maskbench::run(&run, &selection, samples)?;
+        Command::Maskbench { run, selection, samples, key_order } => {
+            maskbench::run(&run, &selection, samples, key_order)?;
         }
         Command::Suite { run, data } => _ = suite::run(&run, &data)?,
-        Command::Reported { run, data } => {
-            let tally = cases::run(&run, &data.folder.join("reported-cases.jsonl"))?;
-            ensure!(tally["wrong"] == 0, "some cases are wrong");
+        Command::Reported { run, data, topic } => {
+            let tally = cases::reported(&run, &data, &topic)?;
+            ensure!(tally.values().all(|&wrong| wrong == 0), "some cases are wrong");
         }
         Command::Edits { selection, verbose } => edits::run(&selection, verbose)?,
         Command::Stress { run, folder, id } => {
@@ -114,7 +124,8 @@ fn main() -> Result<()> {
         Command::Grammars(args) => speed::grammars::run(&args)?,
         Command::Scaling { tokenizer } => speed::scaling::run(&tokenizer)?,
         Command::JudgeWorker => judge::serve(),
-        Command::SpeedWorker => speed::Sgc::serve(),
+        Command::SpeedWorker { any_order: false } => speed::Sgc::serve(),
+        Command::SpeedWorker { any_order: true } => speed::SgcAnyOrder::serve(),
     }
     Ok(())
 }

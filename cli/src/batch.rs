@@ -1,13 +1,16 @@
-//! Compiling many sources at once, through the cache, with every fault reported in order.
+//! Compiles many sources at once, through the cache. Results keep the order of the sources.
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
-use crate::output::Output;
 use rayon::prelude::*;
 use sgc_compiler::{Cache, Compiler, Options, Report};
 use sgc_runtime::Grammar;
 use std::collections::HashSet;
 use std::num::NonZero;
+
+/// The bytes of each thread's stack. It is the usual size of a main thread's, so a source that
+/// compiles alone also compiles in a batch.
+const STACK_SIZE: usize = 8 << 20;
 
 #[derive(clap::Args)]
 pub struct JobsArg {
@@ -16,64 +19,94 @@ pub struct JobsArg {
     jobs: Option<NonZero<usize>>,
 }
 
+/// One source to compile.
+pub struct Job<'a> {
+    pub file: &'a SourceFile,
+    pub options: Options,
+}
+
+/// Follows the jobs of one call, from their threads. It is dropped when the last one is done.
+pub trait JobProgress: Sync {
+    fn started(&self, grammar_name: &str);
+    fn finished(&self);
+}
+
+#[derive(Default)]
+pub struct JobResults {
+    /// Each job's grammar, or `None` if it failed.
+    pub grammars: Vec<Option<Grammar>>,
+    /// The errors, and the warnings that the batch has not given before.
+    pub reports: Vec<Report>,
+}
+
 pub struct Batch {
-    pub cache: Option<Cache>,
+    cache: Option<Cache>,
     pool: rayon::ThreadPool,
-    /// The warnings printed so far. A source that is compiled again does not repeat its own.
-    pub warnings: Vec<String>,
-    seen: HashSet<String>,
+    /// A source that is compiled for several tokenizers gives each of its warnings only once.
+    given_warnings: HashSet<String>,
 }
 
 impl Batch {
     pub fn new(cache: Option<Cache>, jobs: &JobsArg) -> Result<Self> {
+        // To rayon, zero means a thread for each core.
+        let threads = jobs.jobs.map_or(0, NonZero::get);
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.jobs.map_or(0, NonZero::get))
-            .stack_size(8 << 20)
+            .num_threads(threads)
+            .stack_size(STACK_SIZE)
             .build()
-            .map_err(|error| Error::new("io", format!("cannot start threads: {error}")))?;
-        Ok(Self { cache, pool, warnings: Vec::new(), seen: HashSet::new() })
+            .map_err(|error| Error::new(Code::Io, format!("cannot start threads: {error}")))?;
+        Ok(Self { cache, pool, given_warnings: HashSet::new() })
     }
 
-    /// The compiles that the cache has answered.
-    pub fn hits(&self) -> u64 {
-        self.cache.as_ref().map_or(0, |cache| cache.stats().hits)
+    pub fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
     }
 
+    /// How many compiles the cache has answered.
+    pub fn hits(&self) -> usize {
+        self.cache().map_or(0, |cache| cache.stats().hits as usize)
+    }
+
+    /// Does `work` for each item, on the batch's threads.
     pub fn map<T: Sync, U: Send>(
         &self,
         items: &[T],
         work: impl Fn(&T) -> U + Sync + Send,
     ) -> Vec<U> {
+        // Compiles differ widely in length, so a thread takes one at a time.
         self.pool.install(|| items.par_iter().with_max_len(1).map(work).collect())
     }
 
-    /// Each job's grammar, or `None` once its error is printed.
     pub fn compile(
         &mut self,
         compiler: &Compiler,
-        jobs: &[(&SourceFile, Options)],
-        out: &Output,
-    ) -> Vec<Option<Grammar>> {
-        let bar = out.progress("Compiling", jobs.len() as u64, "{pos}/{len}");
-        let results = self.map(jobs, |(file, options)| {
-            bar.set_message(crate::output::printable(file.source.name()));
-            let result = file.compile(self.cache.as_ref(), compiler, options);
-            bar.inc(1);
-            result
+        jobs: &[Job<'_>],
+        progress: Box<dyn JobProgress>,
+    ) -> JobResults {
+        let compiles = self.map(jobs, |job| {
+            progress.started(job.file.source.name());
+            let compiled = job.file.compile(self.cache(), compiler, &job.options);
+            progress.finished();
+            compiled
         });
-        bar.finish_and_clear();
-        let grammars = results.into_iter().zip(jobs).map(|(result, (file, _))| {
-            let compiled = result.inspect_err(|error| out.report(&file.report(error))).ok()?;
-            file.warnings(&compiled).for_each(|warning| self.warn(&warning, out));
-            Some(compiled.into_grammar())
-        });
-        grammars.collect()
-    }
 
-    fn warn(&mut self, warning: &Report, out: &Output) {
-        if self.seen.insert(warning.to_string()) {
-            out.report(warning);
-            self.warnings.extend(warning.file().map(|_| warning.to_string()));
+        let mut results = JobResults::default();
+        for (job, compiled) in jobs.iter().zip(compiles) {
+            match compiled {
+                Ok(compiled) => {
+                    for warning in job.file.warnings(&compiled) {
+                        if self.given_warnings.insert(warning.to_string()) {
+                            results.reports.push(warning);
+                        }
+                    }
+                    results.grammars.push(Some(compiled.into_grammar()));
+                }
+                Err(error) => {
+                    results.reports.push(job.file.report(&error));
+                    results.grammars.push(None);
+                }
+            }
         }
+        results
     }
 }

@@ -1,10 +1,13 @@
 //! `sgc cache`: looks after the compile cache's folder.
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Code, Error, Result, Status};
 use crate::output::{Output, OutputFormat, count, size};
 use serde_json::json;
 use sgc_compiler::Cache;
 use std::time::Duration;
+
+const SECONDS_PER_HOUR: u64 = 3600;
+const BYTES_PER_MIB: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,33 +39,40 @@ pub struct Bounds {
 impl Bounds {
     /// The user's cache. A command keeps its grammars itself, so there is no memory tier.
     pub fn open(self) -> Cache {
-        let cache = Cache::new().with_memory_limit(0);
-        let expiry = self.expiry_hours.map(|hours| Duration::from_secs(hours.saturating_mul(3600)));
-        let limit = self.max_mib.map(|mib| mib.saturating_mul(1 << 20));
-        let cache = expiry.into_iter().fold(cache, Cache::with_expiry);
-        let cache = limit.into_iter().fold(cache, Cache::with_disk_limit);
-        Cache::default_directory().into_iter().fold(cache, Cache::with_directory)
+        let mut cache = Cache::new().with_memory_limit(0);
+        if let Some(hours) = self.expiry_hours {
+            cache = cache.with_expiry(Duration::from_secs(hours.saturating_mul(SECONDS_PER_HOUR)));
+        }
+        if let Some(mib) = self.max_mib {
+            cache = cache.with_disk_limit(mib.saturating_mul(BYTES_PER_MIB));
+        }
+        if let Some(folder) = Cache::default_directory() {
+            cache = cache.with_directory(folder);
+        }
+        cache
     }
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let folder = Cache::default_directory().ok_or_else(|| {
-        Error::new("io", "there is no home folder for the cache").with_help("set SGC_CACHE_DIR")
+        Error::new(Code::Io, "there is no home folder for the cache").with_help("set SGC_CACHE_DIR")
     })?;
-    let cache =
-        if let Action::Prune(bounds) = args.action { bounds } else { Bounds::default() }.open();
+    let cache = match args.action {
+        Action::Prune(bounds) => bounds.open(),
+        Action::Stats | Action::Clear => Bounds::default().open(),
+    };
     let usage = || cache.disk_usage().map_err(Error::io("read", &folder));
     let before = usage()?;
-    match args.action {
+    let removal = match args.action {
         Action::Stats => Ok(()),
         Action::Prune(_) => cache.prune(),
         Action::Clear => cache.clear(),
-    }
-    .map_err(Error::io("remove entries from", &folder))?;
+    };
+    removal.map_err(Error::io("remove entries from", &folder))?;
 
     let now = usage()?;
-    let (removed, seconds) =
-        (before.entries.saturating_sub(now.entries), now.compile_time.as_secs_f64());
+    let removed = before.entries.saturating_sub(now.entries);
+    let seconds = now.compile_time.as_secs_f64();
     if out.format == OutputFormat::Json {
         out.line(json!({
             "directory": folder.to_string_lossy(),

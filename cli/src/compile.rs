@@ -1,12 +1,11 @@
 //! `sgc compile`: sources to one artifact.
 
-use crate::batch::{Batch, JobsArg};
-use crate::error::{Error, Result, Status};
+use crate::batch::{Batch, Job, JobsArg};
+use crate::error::{Code, Error, Result, Status};
 use crate::input::{self, SourceFile};
 use crate::options::{CompileArgs, FormatArg};
 use crate::output::{Output, OutputFormat, count, size};
 use serde_json::json;
-use sgc_compiler::Compiler;
 use sgc_runtime::Grammar;
 use sgc_tokenizer::Tokenizer;
 use std::io::IsTerminal;
@@ -41,11 +40,7 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let start = Instant::now();
     check_usage(&args)?;
-    let files = args.sources.iter().map(|path| SourceFile::open(path, args.format.format));
-    let mut files = out.sift(files);
-    if let Some((name, file)) = args.name.as_ref().zip(files.first_mut()) {
-        file.source = file.source.clone().with_name(name);
-    }
+    let files = read_sources(&args, out);
     if files.is_empty() {
         return Ok(Status::Error);
     }
@@ -53,22 +48,28 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
 
     let repository = input::repository(&args.tokenizer, out)?;
     crate::files::protect(&args.output, Tokenizer::files(&repository)?)?;
-    let vocabulary = Tokenizer::from_repository(&repository)?.vocabulary().clone();
+    let compiler = input::compiler_for(&Tokenizer::from_repository(&repository)?);
     let mut batch = Batch::new(args.compile.cache(), &args.jobs)?;
-    let jobs: Vec<_> = files.iter().map(|file| (file, args.compile.options())).collect();
-    let grammars = batch.compile(&Compiler::new(&vocabulary), &jobs, out);
-    let grammars: Vec<_> = grammars.into_iter().flatten().collect();
+    let jobs: Vec<_> =
+        files.iter().map(|file| Job { file, options: args.compile.options() }).collect();
+    let results = batch.compile(&compiler, &jobs, out.compile_bar(jobs.len()));
+    for report in &results.reports {
+        out.report(report);
+    }
+    let grammars: Vec<_> = results.grammars.into_iter().flatten().collect();
     if grammars.len() < args.sources.len() {
         return Ok(Status::Error);
     }
 
-    let artifact = crate::files::artifact(&vocabulary, &grammars, args.thin)?;
+    let artifact = crate::files::artifact(compiler.vocabulary(), &grammars, args.thin)?;
     if args.output == Path::new("-") {
         out.write(&artifact)?;
         return Ok(Status::Success);
     }
     crate::files::replace(&args.output, &artifact)?;
-    let (path, bytes, cached) = (args.output.display(), artifact.len(), batch.hits());
+    let path = args.output.display();
+    let bytes = artifact.len();
+    let cached = batch.hits();
     let seconds = start.elapsed().as_secs_f64();
     if out.format == OutputFormat::Json {
         out.line(json!({
@@ -79,19 +80,37 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
             "seconds": seconds,
         }))?;
     }
-    let (what, hits) = (count(grammars.len(), "grammar"), count(cached as usize, "cache hit"));
+    let what = count(grammars.len(), "grammar");
+    let hits = count(cached, "cache hit");
     out.status("Compiled", format!("{what} ({hits}) in {seconds:.2}s"));
     out.status("Wrote", format!("{path} ({})", size(bytes)));
     Ok(Status::Success)
 }
 
+/// The sources that can be read. The errors of the others are printed.
+fn read_sources(args: &Args, out: &Output) -> Vec<SourceFile> {
+    let mut files = Vec::new();
+    for path in &args.sources {
+        match SourceFile::open(path, args.format.format) {
+            Ok(mut file) => {
+                if let Some(name) = &args.name {
+                    file.source = file.source.with_name(name);
+                }
+                files.push(file);
+            }
+            Err(error) => out.report(&error.into_report()),
+        }
+    }
+    files
+}
+
 fn check_usage(args: &Args) -> Result<()> {
     if args.name.is_some() && args.sources.len() > 1 {
-        return Err(Error::new("usage", "--name takes a single source"));
+        return Err(Error::new(Code::Usage, "--name takes a single source"));
     }
     if args.output == Path::new("-") && std::io::stdout().is_terminal() {
         return Err(Error::new(
-            "usage",
+            Code::Usage,
             "an artifact is binary, and standard output is a terminal",
         ));
     }

@@ -1,10 +1,13 @@
-//! `sgc diff`: what changed in the language, and the report that `sgc build` prints too.
+//! `sgc diff`: how the outputs that two grammars allow differ. `sgc build` reports changes in the
+//! same form.
 
-mod report;
+mod changes;
+mod print;
 
-pub use report::{FailOn, Report};
+pub use changes::{ChangeSet, FailOn};
+pub use print::print_changes;
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Code, Error, Result, Status};
 use crate::input::{Input, shown};
 use crate::options::{CompileArgs, FormatArg};
 use crate::output::Output;
@@ -29,74 +32,90 @@ pub struct Args {
     compile: CompileArgs,
 }
 
-/// The grammars of one argument, by name.
-struct Grammars {
-    sides: Vec<(String, Side)>,
-    is_source: bool,
-}
-
-impl Grammars {
-    fn open(path: &Path, args: &Args) -> Result<Self> {
-        let artifact = match Input::open(path, args.format.format)? {
-            Input::Artifact(artifact) => artifact,
-            Input::Source(file) => {
-                let side = Side::source(&file.source, &args.compile.options());
-                let side = side.map_err(|error| file.report(&error))?;
-                return Ok(Self {
-                    sides: vec![(file.source.name().into(), side)],
-                    is_source: true,
-                });
-            }
-        };
-        let names =
-            args.name.as_deref().map_or_else(|| artifact.names().collect(), |name| vec![name]);
-        let side = |name: &str| match Side::artifact(&artifact, name) {
-            Ok(side) => Ok((name.to_owned(), side)),
-            Err(error) => Err(Error::from(error).in_file(shown(path))),
-        };
-        Ok(Self { sides: names.into_iter().map(side).collect::<Result<_>>()?, is_source: false })
-    }
-
-    fn get(&self, name: &str) -> Option<&Side> {
-        self.sides.iter().find(|side| side.0 == name).map(|side| &side.1)
-    }
-
-    /// Keeps only the grammar that `other` is the source of, if it is a source.
-    fn narrow_to(&mut self, other: &Self) -> Result<()> {
-        let ([(name, _)], true, 2..) = (&other.sides[..], other.is_source, self.sides.len()) else {
-            return Ok(());
-        };
-        if self.get(name).is_none() {
-            let names: Vec<_> = self.sides.iter().map(|side| side.0.as_str()).collect();
-            let error = Error::new("usage", format!("the artifact has no grammar named `{name}`"));
-            return Err(error.with_help(format!("pick one with --name: {}", names.join(", "))));
-        }
-        self.sides.retain(|side| side.0 == *name);
-        Ok(())
-    }
-}
-
 pub fn run(args: Args, out: &Output) -> Result<Status> {
-    let (mut old, mut new) = (Grammars::open(&args.old, &args)?, Grammars::open(&args.new, &args)?);
+    let mut old = Operand::open(&args.old, &args)?;
+    let mut new = Operand::open(&args.new, &args)?;
     if !old.is_source && !new.is_source {
         args.compile.warn_if_given(out);
     }
     old.narrow_to(&new)?;
     new.narrow_to(&old)?;
     // Two lone grammars are meant to be compared, whatever their files were called.
-    if let ([before], [after]) = (&mut old.sides[..], &new.sides[..]) {
-        before.0.clone_from(&after.0);
+    if let ([old_grammar], [new_grammar]) = (&mut old.grammars[..], &new.grammars[..]) {
+        old_grammar.name.clone_from(&new_grammar.name);
     }
-    let (mut report, file) = (Report::default(), shown(&args.new));
-    for (name, side) in &new.sides {
+
+    let mut changes = ChangeSet::default();
+    let file = shown(&args.new);
+    for NamedSide { name, side } in &new.grammars {
         match old.get(name) {
-            Some(before) => report.compared(name, &file, compare(before, side)?),
-            None => report.added(name),
+            Some(old_side) => changes.push_compared(name, &file, compare(old_side, side)?),
+            None => changes.push_added(name),
         }
     }
-    for (name, _) in old.sides.iter().filter(|side| new.get(&side.0).is_none()) {
-        report.removed(name);
+    for NamedSide { name, .. } in &old.grammars {
+        if new.get(name).is_none() {
+            changes.push_removed(name);
+        }
     }
-    report.write(out)?;
-    Ok(Status::finding_if(args.fail_on.is_some_and(|change| report.fails(change))))
+    print_changes(&changes, out)?;
+    Ok(Status::finding_if(args.fail_on.is_some_and(|fail_on| changes.fails(fail_on))))
+}
+
+/// The grammars of OLD or of NEW. A source has exactly one.
+struct Operand {
+    grammars: Vec<NamedSide>,
+    is_source: bool,
+}
+
+struct NamedSide {
+    name: String,
+    side: Side,
+}
+
+impl Operand {
+    fn open(path: &Path, args: &Args) -> Result<Self> {
+        match Input::open(path, args.format.format)? {
+            Input::Source(file) => {
+                let side = Side::source(&file.source, &args.compile.options());
+                let side = side.map_err(|error| file.report(&error))?;
+                let grammar = NamedSide { name: file.source.name().into(), side };
+                Ok(Self { grammars: vec![grammar], is_source: true })
+            }
+            Input::Artifact(artifact) => {
+                let names = match &args.name {
+                    Some(name) => vec![name.as_str()],
+                    None => artifact.names().collect(),
+                };
+                let mut grammars = Vec::new();
+                for name in names {
+                    let side = Side::artifact(&artifact, name);
+                    let side = side.map_err(|error| Error::from(error).in_file(shown(path)))?;
+                    grammars.push(NamedSide { name: name.into(), side });
+                }
+                Ok(Self { grammars, is_source: false })
+            }
+        }
+    }
+
+    fn get(&self, name: &str) -> Option<&Side> {
+        let grammar = self.grammars.iter().find(|grammar| grammar.name == name)?;
+        Some(&grammar.side)
+    }
+
+    /// If `other` is a source and this has several grammars, keeps only the one with its name.
+    fn narrow_to(&mut self, other: &Self) -> Result<()> {
+        if !other.is_source || self.grammars.len() < 2 {
+            return Ok(());
+        }
+        let name = &other.grammars[0].name;
+        if self.get(name).is_none() {
+            let names: Vec<_> = self.grammars.iter().map(|grammar| grammar.name.as_str()).collect();
+            let message = format!("the artifact has no grammar named `{name}`");
+            let help = format!("pick one with --name: {}", names.join(", "));
+            return Err(Error::new(Code::Usage, message).with_help(help));
+        }
+        self.grammars.retain(|grammar| grammar.name == *name);
+        Ok(())
+    }
 }

@@ -2,9 +2,12 @@
 
 use sgc_compiler::{Diagnostic, Report};
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::Path;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub use sgc_compiler::internal::Code;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The exit status. The worst of several is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,22 +30,27 @@ impl Status {
 pub struct Error(Report);
 
 impl Error {
-    pub fn new(code: &str, message: impl Display) -> Self {
-        Self(Report::new(code, message.to_string()))
+    pub fn new(code: Code, message: impl Display) -> Self {
+        Self(Report::new(code.name(), message.to_string()))
     }
 
-    /// For `map_err`: "cannot `verb` `path`", and why.
+    /// For `map_err`: makes an error such as "cannot read a.json: permission denied".
     pub fn io<E: Display>(verb: &str, path: &Path) -> impl FnOnce(E) -> Self {
-        move |cause| Self::new("io", format!("cannot {verb} {}: {cause}", path.display()))
+        move |cause| Self::new(Code::Io, format!("cannot {verb} {}: {cause}", path.display()))
     }
 
     pub fn in_file(self, path: impl Into<String>) -> Self {
         Self(self.0.in_file(path))
     }
 
-    /// Names the file, unless a nearer one is named.
+    /// Names the file, unless the error already names one.
     pub fn or_in_file(self, path: impl Into<String>) -> Self {
         if self.0.file().is_some() { self } else { self.in_file(path) }
+    }
+
+    /// Marks the bytes `span` of the file's `text`.
+    pub fn at(self, text: &str, span: Range<usize>) -> Self {
+        Self(self.0.at(text, span))
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
@@ -51,6 +59,10 @@ impl Error {
 
     pub fn into_report(self) -> Report {
         self.0
+    }
+
+    pub fn into_warning(self) -> Report {
+        self.0.into_warning()
     }
 }
 
@@ -79,6 +91,6 @@ impl From<sgc_runtime::Error> for Error {
 
 impl From<sgc_tokenizer::Error> for Error {
     fn from(error: sgc_tokenizer::Error) -> Self {
-        Self::new("tokenizer", error)
+        Self::new(Code::Tokenizer, error)
     }
 }

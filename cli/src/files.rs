@@ -1,6 +1,6 @@
 //! Writing files, whole or not at all.
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use sgc_runtime::{ArtifactWriter, Grammar, Vocabulary};
 use std::path::Path;
 
@@ -15,17 +15,20 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 /// The bytes of an artifact.
 pub fn artifact(vocabulary: &Vocabulary, grammars: &[Grammar], thin: bool) -> Result<Vec<u8>> {
     let mut writer = ArtifactWriter::new(vocabulary).thin(thin);
-    grammars.iter().try_for_each(|grammar| writer.add(grammar))?;
+    for grammar in grammars {
+        writer.add(grammar)?;
+    }
     Ok(writer.to_bytes())
 }
 
 /// Refuses to write `output` if it is one of `inputs`.
 pub fn protect(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-    let Ok(real) = output.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|input| input.as_ref().canonicalize().is_ok_and(|path| path == real))
-    {
-        let message = format!("the output would overwrite the input {}", output.display());
-        return Err(Error::new("usage", message));
+    let Ok(real_output) = output.canonicalize() else { return Ok(()) };
+    for input in inputs {
+        if input.as_ref().canonicalize().is_ok_and(|real_input| real_input == real_output) {
+            let message = format!("the output would overwrite the input {}", output.display());
+            return Err(Error::new(Code::Usage, message));
+        }
     }
     Ok(())
 }

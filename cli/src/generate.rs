@@ -1,13 +1,15 @@
 //! `sgc generate`: constrained decoding on a candle model.
 
+mod lines;
 mod prompts;
 mod results;
 mod settings;
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Code, Error, Result, Status};
 use crate::input::{self, GrammarArgs};
 use crate::output::{Output, OutputFormat};
-use prompts::{Line, Prompter, Request};
+use lines::Line;
+use prompts::{Prompter, Request};
 use results::Results;
 use serde_json::json;
 use sgc_decode::candle::DType;
@@ -69,39 +71,26 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     settings::params(settings.clone())?;
     let device = sgc_decode::open_device(&args.device)?;
     let lines = match (&args.prompts, args.prompt.as_deref()) {
-        (Some(path), _) => prompts::read_lines(path)?,
-        (None, Some("-")) => vec![Line::single(prompts::read_text("-".as_ref())?.trim_end())],
+        (Some(path), _) => lines::read_lines(path)?,
+        (None, Some("-")) => vec![Line::single(lines::read_text("-".as_ref())?.trim_end())],
         (None, prompt) => vec![Line::single(prompt.unwrap_or_default())],
     };
-    let mut files = input::repository(&args.model, out)?;
+    let mut model_files = input::repository(&args.model, out)?;
     if let Some(name) = &args.gguf {
-        files = Repository::open(&files.require(name)?.to_string_lossy())?;
+        model_files = Repository::open(&model_files.require(name)?.to_string_lossy())?;
     }
-    // Unlike a GGUF file, a safetensors file holds no tokenizer.
-    let safetensors =
-        files.file().filter(|file| file.extension().is_some_and(|e| e == "safetensors"));
-    let tokenizer = match (&args.tokenizer, safetensors) {
-        (Some(spec), _) => Tokenizer::from_repository(&input::repository(spec, out)?)?,
-        (None, Some(file)) => Tokenizer::from_path(file.with_file_name("."))?,
-        (None, None) => Tokenizer::from_repository(&files)?,
-    };
-    let grammar = args.grammar.load(Some(tokenizer.vocabulary()), out)?;
+    let tokenizer = load_tokenizer(&args, &model_files, out)?;
+    let grammar = args.grammar.load(Some(&input::compiler_for(&tokenizer)), out)?;
     let prompter = Prompter::new(&args, settings, &grammar, &tokenizer)?;
     let requests: Vec<_> = lines.iter().map(|line| (line, prompter.request(line))).collect();
 
     let dtype = args.dtype.as_deref().and_then(|name| name.parse::<DType>().ok());
-    let model = Transformer::load(&files, &device, dtype)?;
+    let model = Transformer::load(&model_files, &device, dtype)?;
     let decoder = Decoder::new(&model, &tokenizer);
-    let mut results = Results::new(grammar.vocabulary(), out);
+    let mut results = Results::new(&grammar, out)?;
     if let Some(path) = &args.prompts {
-        answer_all(
-            decoder,
-            &grammar,
-            requests,
-            args.batch_size,
-            &input::shown(path),
-            &mut results,
-        )?;
+        let file = input::shown(path);
+        answer_all(decoder, &grammar, requests, args.batch_size, &file, &mut results)?;
     } else {
         for (_, request) in requests {
             answer(&decoder, &grammar, &request?, &mut results)?;
@@ -113,7 +102,20 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     Ok(results.status)
 }
 
-/// One prompt. A single text is printed as it is written.
+fn load_tokenizer(args: &Args, model_files: &Repository, out: &Output) -> Result<Tokenizer> {
+    if let Some(id_or_path) = &args.tokenizer {
+        return Ok(Tokenizer::from_repository(&input::repository(id_or_path, out)?)?);
+    }
+    // Unlike a GGUF file, a safetensors file holds no tokenizer, so the one beside it is used.
+    if let Some(file) = model_files.file()
+        && file.extension().is_some_and(|extension| extension == "safetensors")
+    {
+        return Ok(Tokenizer::from_path(file.with_file_name("."))?);
+    }
+    Ok(Tokenizer::from_repository(model_files)?)
+}
+
+/// Answers one prompt. A single text is printed as it is written.
 fn answer(
     decoder: &Decoder<Transformer>,
     grammar: &Grammar,
@@ -122,24 +124,25 @@ fn answer(
 ) -> Result<()> {
     let out = results.out;
     // Text has no place for log probabilities.
-    let as_json =
-        out.format == OutputFormat::Json || params.logprobs.or(params.prompt_logprobs).is_some();
-    let streams = params.n == 1 && !as_json;
+    let has_logprobs = params.logprobs.is_some() || params.prompt_logprobs.is_some();
+    let as_json = out.format == OutputFormat::Json || has_logprobs;
+    let is_streamed = params.n == 1 && !as_json && !results.has_messages;
     let mut written = Ok(());
     let generation = decoder.stream(prompt, Some(grammar), params, |_, text| {
-        if streams {
+        if is_streamed {
             written = out.write(text.as_bytes());
         }
-        go_on(&written, out)
+        continue_if_read(&written, out)
     })?;
     written?;
-    match as_json {
-        true => results.print_json(&generation, &json!({})),
-        false => results.print_text(&generation, streams),
+    if as_json {
+        results.print_json(&generation, &json!({}))
+    } else {
+        results.print_text(&generation, is_streamed)
     }
 }
 
-/// A file of prompts, with results in its order. A line that fails gets an `error`.
+/// Answers a file of prompts, and prints the results in its order. A line that fails gets an `error`.
 fn answer_all(
     mut decoder: Decoder<Transformer>,
     grammar: &Grammar,
@@ -149,15 +152,21 @@ fn answer_all(
     results: &mut Results,
 ) -> Result<()> {
     let out = results.out;
-    let bar = out.progress("Generating", lines.len() as u64, "{pos}/{len}, {eta} left");
-    let (mut good, mut bad) = (Vec::new(), VecDeque::new());
+    let bar = out.progress_bar("Generating", lines.len() as u64, "{pos}/{len}, {eta} left");
+    let mut valid_lines = Vec::new();
+    let mut requests = Vec::new();
+    let mut invalid_lines = VecDeque::new();
     for (line, request) in lines {
         match request {
-            Ok(request) => good.push((line, request)),
-            Err(error) => bad.push_back((line, Err(error))),
+            Ok(request) => {
+                valid_lines.push(line);
+                requests.push(request);
+            }
+            Err(error) => invalid_lines.push_back((line, error)),
         }
     }
-    let mut print = |(line, result): (&Line, Result<Generation>)| {
+
+    let mut print = |line: &Line, result: Result<Generation>| {
         bar.inc(1);
         bar.suspend(|| match result {
             Ok(generation) => results.print_json(&generation, &line.label()),
@@ -166,26 +175,34 @@ fn answer_all(
             }
         })
     };
+    // The error of an invalid line is held back until the lines above it are printed.
+    let mut print_in_order = |line: &Line, result: Result<Generation>| {
+        let earlier = invalid_lines.partition_point(|(invalid, _)| invalid.number < line.number);
+        for (invalid, error) in invalid_lines.drain(..earlier) {
+            print(invalid, Err(error))?;
+        }
+        print(line, result)
+    };
 
-    decoder.cache_prefix(prompts::common_prefix(good.iter().map(|(_, each)| &each.prompt[..])))?;
-    let requests = good
+    decoder.cache_prefix(prompts::common_prefix(&requests))?;
+    let decoder_requests = requests
         .iter()
-        .map(|(_, each)| sgc_decode::Request::new(&each.prompt, Some(grammar), &each.params));
+        .map(|request| sgc_decode::Request::new(&request.prompt, Some(grammar), &request.params));
     let mut written = Ok(());
-    decoder.generate_all(requests, batch_size, |index, result| {
-        let line = good[index].0;
-        let earlier = bad.drain(..bad.partition_point(|(bad, _)| bad.number < line.number));
-        written = earlier.chain([(line, result.map_err(Error::from))]).try_for_each(&mut print);
-        go_on(&written, out)
+    decoder.generate_all(decoder_requests, batch_size, |index, result| {
+        written = print_in_order(valid_lines[index], result.map_err(Error::from));
+        continue_if_read(&written, out)
     })?;
     written?;
-    bad.into_iter().try_for_each(print)?;
+    for (invalid, error) in invalid_lines {
+        print(invalid, Err(error))?;
+    }
     bar.finish_and_clear();
     Ok(())
 }
 
 /// Decoding stops once its results have nowhere to go.
-fn go_on(written: &Result<()>, out: &Output) -> ControlFlow<()> {
+fn continue_if_read(written: &Result<()>, out: &Output) -> ControlFlow<()> {
     if written.is_ok() && !out.is_closed() {
         ControlFlow::Continue(())
     } else {
@@ -199,15 +216,14 @@ impl From<sgc_decode::Error> for Error {
         match error {
             Cause::Grammar(error) => error.into(),
             Cause::Tokenizer(error) => error.into(),
-            Cause::BudgetTooSmall { needed, .. } => {
-                Self::new("budget", error).with_help(format!("pass --max-tokens {needed} or more"))
-            }
-            Cause::Setting { .. } | Cause::Device { .. } => Self::new("usage", error),
-            Cause::Prompt { .. } => Self::new("prompt", error),
+            Cause::BudgetTooSmall { needed, .. } => Self::new(Code::Budget, error)
+                .with_help(format!("pass --max-tokens {needed} or more")),
+            Cause::Setting { .. } | Cause::Device { .. } => Self::new(Code::Usage, error),
+            Cause::Prompt { .. } => Self::new(Code::Prompt, error),
             Cause::Template { .. } => {
-                Self::new("model", error).with_help("--no-chat-template does without it")
+                Self::new(Code::Model, error).with_help("--no-chat-template does without it")
             }
-            _ => Self::new("model", error),
+            _ => Self::new(Code::Model, error),
         }
     }
 }

@@ -3,14 +3,16 @@
 mod discover;
 
 use crate::build::manifest;
-use crate::error::{Error, Result, Status};
+use crate::error::{Code, Error, Result, Status};
 use crate::files;
 use crate::output::{Output, count};
-use discover::{all_in, discover};
+use discover::{Discovered, discover, glob_of_sources_in};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+/// A model that is small, and that anyone can download.
 const DEFAULT_TOKENIZER: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
+/// Where a project with no sources gets [`EXAMPLE`] as its first.
 const EXAMPLE_PATH: &str = "grammars/review.schema.json";
 const EXAMPLE: &str = r#"{
   "description": "What a customer thinks of a product.",
@@ -37,34 +39,41 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     let folder = args.folder.unwrap_or_default();
     let path = folder.join(manifest::FILE);
     if path.exists() {
-        return Err(Error::new("manifest", format!("{} already exists", path.display())));
+        return Err(Error::new(Code::Manifest, format!("{} already exists", path.display())));
     }
-    let (mut patterns, found) = discover(&Path::new(".").join(&folder));
-    if found > 0 {
-        out.status("Found", count(found, "source"));
+    let Discovered { mut patterns, sources } = discover(&Path::new(".").join(&folder));
+    if sources > 0 {
+        out.status("Found", count(sources, "source"));
     } else {
         let example = folder.join(EXAMPLE_PATH);
         if !example.exists() {
             files::replace(&example, EXAMPLE.as_bytes())?;
             out.status("Created", example.display());
         }
-        patterns.push(all_in("grammars"));
+        patterns.push(glob_of_sources_in("grammars"));
     }
+    let text = manifest_text(&patterns, &args.tokenizers, &folder);
+    files::replace(&path, text.as_bytes())?;
+    out.status("Created", format!("{}; now run `sgc build`", path.display()));
+    Ok(Status::Success)
+}
 
+fn manifest_text(patterns: &[String], ids_or_paths: &[String], folder: &Path) -> String {
     let quoted = |text: &str| toml::Value::from(text).to_string();
-    let sources: String = patterns.iter().map(|glob| format!("    {},\n", quoted(glob))).collect();
-    let (mut names, mut tokenizers) = (BTreeSet::new(), String::new());
-    for spec in &args.tokenizers {
-        let mut name = short_name(spec);
+    let mut sources = String::new();
+    for pattern in patterns {
+        sources += &format!("    {},\n", quoted(pattern));
+    }
+    let mut names = BTreeSet::new();
+    let mut tokenizers = String::new();
+    for id_or_path in ids_or_paths {
+        let mut name = short_name(id_or_path);
         while !names.insert(name.clone()) {
             name += "-2";
         }
-        // A path was given from here, and the manifest's are from its own folder.
-        let moved = Path::new(spec).canonicalize().ok().filter(|_| folder != Path::new(""));
-        let moved = moved.zip(folder.canonicalize().ok()).map(|(to, from)| relative(&to, &from));
-        tokenizers += &format!("{name} = {}\n", quoted(moved.as_deref().unwrap_or(spec)));
+        tokenizers += &format!("{name} = {}\n", quoted(&seen_from(folder, id_or_path)));
     }
-    let text = format!(
+    format!(
         r#"version = 1
 
 # Schemas and grammars, as globs. Each grammar is named after its file.
@@ -83,25 +92,34 @@ whitespace = "flexible"  # or "compact", "spaced", "any"
 closed-objects = false
 "#,
         manifest::DEFAULT_OUT_DIR
-    );
-    files::replace(&path, text.as_bytes())?;
-    out.status("Created", format!("{}; now run `sgc build`", path.display()));
-    Ok(Status::Success)
+    )
+}
+
+/// A path on the command line starts from the current folder, and one in a manifest from `folder`.
+/// A hub id stays as it is.
+fn seen_from(folder: &Path, id_or_path: &str) -> String {
+    if folder != Path::new("")
+        && let Ok(to) = Path::new(id_or_path).canonicalize()
+        && let Ok(from) = folder.canonicalize()
+    {
+        return relative(&to, &from);
+    }
+    id_or_path.into()
 }
 
 /// The `/`-separated way to `to` from the folder `from`.
 fn relative(to: &Path, from: &Path) -> String {
-    let shared = to.iter().zip(from).take_while(|(a, b)| a == b).count();
-    let up = from.iter().skip(shared).map(|_| "..".into());
-    up.chain(to.iter().skip(shared).map(|part| part.to_string_lossy()))
-        .collect::<Vec<_>>()
-        .join("/")
+    let shared_parts = to.iter().zip(from).take_while(|(a, b)| a == b).count();
+    let mut parts = vec!["..".into(); from.iter().count() - shared_parts];
+    parts.extend(to.iter().skip(shared_parts).map(|part| part.to_string_lossy()));
+    parts.join("/")
 }
 
-/// A bare TOML key from the last telling part of a hub id or a path.
-fn short_name(spec: &str) -> String {
-    let parts = spec.split('@').next().unwrap_or(spec).rsplit(['/', '\\']);
-    let mut parts = parts.filter(|part| !part.starts_with('.') && !part.starts_with("tokenizer."));
-    let part = parts.find(|part| !part.is_empty()).unwrap_or("model");
+/// A bare TOML key for a tokenizer: the last part of its hub id or path that can tell it apart.
+fn short_name(id_or_path: &str) -> String {
+    let without_revision = id_or_path.split('@').next().unwrap_or(id_or_path);
+    let is_distinctive =
+        |part: &&str| !part.is_empty() && !part.starts_with('.') && !part.starts_with("tokenizer.");
+    let part = without_revision.rsplit(['/', '\\']).find(is_distinctive).unwrap_or("model");
     part.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

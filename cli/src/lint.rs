@@ -1,14 +1,15 @@
 //! `sgc lint`: would a hosted API take these schemas?
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Code, Error, Result, Status};
 use crate::input::SourceFile;
 use crate::options::FormatArg;
 use crate::output::{Output, OutputFormat, count, printable};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use sgc_compiler::lint::{self, Class, Provider};
+use sgc_compiler::lint::{self, Class, Finding, Provider};
 use std::path::{Path, PathBuf};
 
+/// The classes of finding, from the gravest to the mildest.
 const CLASSES: [Class; 3] = [Class::Rejected, Class::Unenforced, Class::Undocumented];
 
 #[derive(clap::Args)]
@@ -23,87 +24,110 @@ pub struct Args {
     #[arg(long)]
     fix: bool,
     /// The mildest class of finding that fails the run
-    #[arg(long, value_name = "CLASS", default_value = "rejected", value_parser = class())]
+    #[arg(long, value_name = "CLASS", default_value = "rejected", value_parser = class_parser())]
     fail_on: Class,
     #[command(flatten)]
     format: FormatArg,
 }
 
-fn class() -> impl TypedValueParser<Value = Class> {
+fn class_parser() -> impl TypedValueParser<Value = Class> {
     PossibleValuesParser::new(CLASSES.map(Class::name))
         .try_map(|name| CLASSES.into_iter().find(|class| class.name() == name).ok_or("not a class"))
 }
 
 pub fn run(mut args: Args, out: &Output) -> Result<Status> {
-    let mut providers = Vec::new();
+    let providers = read_providers(&mut args)?;
+    if args.sources.is_empty() {
+        return Err(Error::new(Code::Usage, "no source to lint was given"));
+    }
+    if args.fix && args.sources.len() > 1 {
+        return Err(Error::new(Code::Usage, "--fix prints one source at a time"));
+    }
+    let mut status = Status::Success;
+    for path in &args.sources {
+        let result = lint_file(path, &providers, &args, out);
+        status = status.max(result.unwrap_or_else(|error| out.fail(error)));
+    }
+    Ok(status)
+}
+
+/// The providers that were named, once each and in a fixed order. `--provider` takes several
+/// words, so it also catches the sources that follow them. Those are added to `args.sources`.
+fn read_providers(args: &mut Args) -> Result<Vec<Provider>> {
+    let mut named = Vec::new();
     for word in &args.provider {
-        match word.split(',').map(str::parse).collect::<std::result::Result<Vec<Provider>, _>>() {
-            Ok(named) => providers.extend(named),
-            // `--provider` takes several names, so it also catches the sources that follow them.
-            Err(_)
-                if !providers.is_empty()
-                    && (word.contains(['.', '/', '-']) || Path::new(word).exists()) =>
-            {
-                args.sources.push(word.into());
-            }
+        let parsed: Result<Vec<Provider>, _> = word.split(',').map(str::parse).collect();
+        match parsed {
+            Ok(providers) => named.extend(providers),
+            Err(_) if !named.is_empty() && looks_like_path(word) => args.sources.push(word.into()),
             Err(error) => return Err(error.into()),
         }
     }
-    let providers: Vec<_> =
-        Provider::ALL.iter().copied().filter(|p| providers.contains(p)).collect();
-    match args.sources.len() {
-        0 => return Err(Error::new("usage", "no source to lint was given")),
-        2.. if args.fix => return Err(Error::new("usage", "--fix prints one source at a time")),
-        _ => {}
-    }
-    let statuses = args.sources.iter().map(|path| {
-        lint_file(path, &providers, &args, out).unwrap_or_else(|error| out.fail(error))
-    });
-    Ok(statuses.max().unwrap_or(Status::Success))
+    let mut providers = Provider::ALL.to_vec();
+    providers.retain(|provider| named.contains(provider));
+    Ok(providers)
+}
+
+fn looks_like_path(word: &str) -> bool {
+    word.contains(['.', '/', '-']) || Path::new(word).exists()
 }
 
 fn lint_file(path: &Path, providers: &[Provider], args: &Args, out: &Output) -> Result<Status> {
     let mut file = SourceFile::open(path, args.format.format)?;
     if args.fix {
-        let fixed = lint::fix(&file.source, providers).map_err(|error| file.report(&error))?;
-        if out.format == OutputFormat::Json {
-            let (text, changes) = (fixed.source().text(), fixed.changes());
-            out.line(json!({"kind": "fix", "file": file.path, "text": text, "changes": changes}))?;
-        } else {
-            out.write(fixed.source().text().as_bytes())?;
-            fixed.changes().iter().for_each(|change| out.status("Changed", printable(change)));
-        }
-        file =
-            SourceFile { path: format!("{} (fixed)", file.path), source: fixed.source().clone() };
+        file = print_fixed(&file, providers, out)?;
     }
     let mut fails = false;
     for &provider in providers {
         let findings = lint::check(&file.source, provider).map_err(|error| file.report(&error))?;
         for finding in &findings {
-            let (report, class) = (file.report(finding.diagnostic()), finding.class());
-            let report = if class <= args.fail_on { report } else { report.into_warning() };
-            fails |= class <= args.fail_on;
+            let mut report = file.report(finding.diagnostic());
+            // A graver class is the lesser one.
+            if finding.class() <= args.fail_on {
+                fails = true;
+            } else {
+                report = report.into_warning();
+            }
+            // Standard output is taken by the fixed source, unless that is a line of JSON.
             if args.fix && out.format != OutputFormat::Json {
                 out.report(&report);
             } else {
                 let fields = json!({
                     "kind": "finding",
                     "provider": provider.name(),
-                    "class": class.name(),
+                    "class": finding.class().name(),
                     "fixable": finding.is_fixable(),
                 });
                 out.finding(&report, fields)?;
             }
         }
-        let fixable = match findings.iter().filter(|finding| finding.is_fixable()).count() {
-            0 => String::new(),
-            fixable => format!(", {fixable} fixable with --fix"),
-        };
-        let (found, date) = (count(findings.len(), "finding"), provider.rules_date());
-        out.status(
-            "Linted",
-            format!("{} for {provider} (rules of {date}): {found}{fixable}", file.path),
-        );
+        out.status("Linted", summary(&file.path, provider, &findings));
     }
     Ok(Status::finding_if(fails))
+}
+
+/// Prints the source as it is rewritten for `providers`, and gives that.
+fn print_fixed(file: &SourceFile, providers: &[Provider], out: &Output) -> Result<SourceFile> {
+    let fixed = lint::fix(&file.source, providers).map_err(|error| file.report(&error))?;
+    let text = fixed.source().text();
+    let changes = fixed.changes();
+    if out.format == OutputFormat::Json {
+        out.line(json!({"kind": "fix", "file": file.path, "text": text, "changes": changes}))?;
+    } else {
+        out.write(text.as_bytes())?;
+        for change in changes {
+            out.status("Changed", printable(change));
+        }
+    }
+    Ok(SourceFile { path: format!("{} (fixed)", file.path), source: fixed.source().clone() })
+}
+
+fn summary(path: &str, provider: Provider, findings: &[Finding]) -> String {
+    let found = count(findings.len(), "finding");
+    let mut text = format!("{path} for {provider} (rules of {}): {found}", provider.rules_date());
+    let fixable = findings.iter().filter(|finding| finding.is_fixable()).count();
+    if fixable > 0 {
+        text += &format!(", {fixable} fixable with --fix");
+    }
+    text
 }

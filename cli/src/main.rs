@@ -4,6 +4,8 @@ mod batch;
 mod build;
 mod cache;
 mod check;
+#[cfg(all(test, feature = "generate"))]
+mod compat;
 mod compile;
 mod completions;
 mod diff;
@@ -17,6 +19,7 @@ mod inspect;
 mod lint;
 mod options;
 mod output;
+mod parse;
 mod sample;
 
 use clap::{Parser, Subcommand};
@@ -40,6 +43,8 @@ enum Command {
     Compile(compile::Args),
     /// Say whether texts are in a grammar's language, and if not, where they leave it
     Check(check::Args),
+    /// Print a finished output as JSON: its value, or a message with its tool calls
+    Parse(check::Args),
     /// Print random valid outputs, drawn through the real masks with no model
     Sample(sample::Args),
     /// Run a model under a grammar
@@ -67,6 +72,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Compile(args) => compile::run(args, out),
         Command::Check(args) => check::run(args, out),
+        Command::Parse(args) => parse::run(args, out),
         Command::Sample(args) => sample::run(args, out),
         #[cfg(feature = "generate")]
         Command::Generate(args) => generate::run(*args, out),
@@ -78,5 +84,6 @@ fn main() -> ExitCode {
         Command::Cache(args) => cache::run(args, out),
         Command::Completions(args) => completions::run(args, out),
     };
-    ExitCode::from(result.unwrap_or_else(|error| out.fail(error)) as u8)
+    let status = result.unwrap_or_else(|error| out.fail(error));
+    ExitCode::from(status as u8)
 }

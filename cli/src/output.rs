@@ -3,14 +3,28 @@
 //! A closed pipe is not an error. Later results are dropped and the command still ends with its
 //! true status, so `sgc diff --fail-on any | head` fails when it should.
 
-use crate::error::{Error, Result, Status};
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+mod escape;
+mod progress;
+mod quantity;
+
+pub use escape::{code_block, code_span, printable};
+pub use quantity::{count, size};
+
+use crate::error::{Code, Error, Result, Status};
+use escape::annotation;
 use serde_json::{Value, json};
 use sgc_compiler::Report;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The columns that the verb of a status line or a progress bar is aligned in.
+const VERB_WIDTH: usize = 12;
+/// The ANSI escape that starts bold green text.
+const BOLD_GREEN: &str = "\x1b[1;32m";
+/// The ANSI escape that returns to plain text.
+const RESET: &str = "\x1b[0m";
 
 #[derive(clap::Args)]
 #[group(id = "output-options")]
@@ -44,6 +58,7 @@ pub struct Output {
     pub format: OutputFormat,
     color: clap::ColorChoice,
     quiet: bool,
+    /// Whether the reader of standard output has gone.
     closed: Arc<AtomicBool>,
 }
 
@@ -77,10 +92,13 @@ impl Output {
 
     /// Prints a line of progress, as cargo does: a verb, then what it applies to.
     pub fn status(&self, verb: &str, what: impl Display) {
-        let (green, plain) =
-            if self.colours(&io::stderr()) { ("\x1b[1;32m", "\x1b[0m") } else { ("", "") };
-        if !self.quiet {
-            self.remark(format!("{green}{verb:>12}{plain} {what}"));
+        if self.quiet {
+            return;
+        }
+        if self.uses_colour(&io::stderr()) {
+            self.remark(format!("{BOLD_GREEN}{verb:>VERB_WIDTH$}{RESET} {what}"));
+        } else {
+            self.remark(format!("{verb:>VERB_WIDTH$} {what}"));
         }
     }
 
@@ -91,9 +109,10 @@ impl Output {
 
     /// Prints an error or a warning to standard error, and as an annotation if those are asked for.
     pub fn report(&self, report: &Report) {
-        match self.colours(&io::stderr()) {
-            true => self.remark(format!("{report:#}")),
-            false => self.remark(report),
+        if self.uses_colour(&io::stderr()) {
+            self.remark(format!("{report:#}"));
+        } else {
+            self.remark(report);
         }
         if self.format == OutputFormat::Github {
             let _ = self.line(annotation(report));
@@ -106,13 +125,8 @@ impl Output {
         Status::Error
     }
 
-    /// Prints the errors among `results`, and keeps the rest.
-    pub fn sift<T>(&self, results: impl Iterator<Item = Result<T>>) -> Vec<T> {
-        results.filter_map(|result| result.map_err(|error| self.fail(error)).ok()).collect()
-    }
-
-    pub fn warn(&self, code: &str, message: impl Into<String>) {
-        self.report(&Report::new(code, message).into_warning());
+    pub fn warn(&self, code: Code, message: &str) {
+        self.report(&Error::new(code, message).into_warning());
     }
 
     /// Prints a report that is a result. Its JSON object also gets the fields of `extra`.
@@ -129,26 +143,22 @@ impl Output {
                     ("pointer", json!(report.pointer())),
                     ("help", json!(report.help())),
                 ];
-                for (key, value) in fields.into_iter().filter(|field| !field.1.is_null()) {
-                    extra[key] = value;
+                for (key, value) in fields {
+                    if !value.is_null() {
+                        extra[key] = value;
+                    }
                 }
                 self.line(extra)
             }
             OutputFormat::Markdown => self.line(code_block("text", &report.to_string())),
-            OutputFormat::Text if self.colours(&io::stdout()) => self.line(format!("{report:#}")),
+            OutputFormat::Text if self.uses_colour(&io::stdout()) => {
+                self.line(format!("{report:#}"))
+            }
             OutputFormat::Text => self.line(report),
         }
     }
 
-    /// A bar of `len` steps, drawn only on a terminal. `counter` is an indicatif template.
-    pub fn progress(&self, verb: &'static str, len: u64, counter: &str) -> ProgressBar {
-        let template = format!("{{prefix:>12.cyan.bold}} [{{bar:25}}] {counter} {{wide_msg}}");
-        let style = ProgressStyle::with_template(&template).expect("the templates are valid");
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new(len) };
-        bar.with_style(style.progress_chars("=> ")).with_prefix(verb)
-    }
-
-    fn colours(&self, stream: &(impl anstream::stream::RawStream + io::IsTerminal)) -> bool {
+    fn uses_colour(&self, stream: &(impl anstream::stream::RawStream + io::IsTerminal)) -> bool {
         match self.color {
             clap::ColorChoice::Always => true,
             clap::ColorChoice::Never => false,
@@ -156,69 +166,5 @@ impl Output {
                 anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never
             }
         }
-    }
-}
-
-/// A GitHub workflow command. Text from a source cannot end it or start another.
-fn annotation(report: &Report) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
-    let mut place = String::new();
-    if let Some(path) = report.file() {
-        place += &format!("file={},", property(path));
-    }
-    if let Some((line, column)) = report.line().zip(report.column()) {
-        place += &format!("line={line},col={column},");
-    }
-    let pointer = report.pointer().map(|pointer| format!("\npointer: #{pointer}"));
-    let help = report.help().map(|help| format!("\nhelp: {help}"));
-    let message = [report.message(), &pointer.unwrap_or_default(), &help.unwrap_or_default()];
-    let level = if report.is_warning() { "warning" } else { "error" };
-    format!("::{level} {place}title=sgc {}::{}", property(report.code()), escape(&message.concat()))
-}
-
-fn fence(text: &str, shortest: usize) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(shortest.max(longest_run + 1))
-}
-
-/// Markdown that shows `text` as it is, on one line.
-pub fn code_span(text: &str) -> String {
-    format!("{0} {1} {0}", fence(text, 1), printable(text))
-}
-
-/// Markdown that shows `text` as it is.
-pub fn code_block(language: &str, text: &str) -> String {
-    format!("{0}{language}\n{1}\n{0}", fence(text, 3), text.trim_end_matches('\n'))
-}
-
-/// `text` with its control characters escaped.
-pub fn printable(text: &str) -> String {
-    let escaped =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { String::from(c) };
-    text.chars().map(escaped).collect()
-}
-
-/// "1 grammar", "2 grammars".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// "1.50 MiB".
-pub fn size(bytes: usize) -> String {
-    HumanBytes(bytes as u64).to_string()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_from_a_source_stays_text() {
-        let report = Report::new("x", "100%\n::stop-commands::a").in_file("a,b::c");
-        let expected = "::error file=a%2Cb%3A%3Ac,title=sgc x::100%25%0A::stop-commands::a";
-        assert_eq!(annotation(&report), expected);
-        assert_eq!(code_span("a`b\n<img>"), "`` a`b\\n<img> ``");
-        assert_eq!(code_block("diff", "```\n# title\n"), "````diff\n```\n# title\n````");
     }
 }

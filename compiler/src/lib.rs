@@ -8,39 +8,29 @@
 //! - [`diff`] says what changed between two grammars.
 //! - [`lint`] says whether a hosted API would take a schema.
 
-mod build_script;
-mod cache;
-mod compiler;
-mod diagnostic;
-pub mod diff;
+// The layers, from the top. Each imports only those below it, which `tests/layers.rs` checks.
+mod api;
+
+mod backend;
 mod frontend;
-mod grammar;
-#[doc(hidden)]
-pub mod internal;
-mod json;
-mod lexicon;
-mod limits;
-pub mod lint;
-mod lower;
-mod offsets;
-mod options;
-mod record;
+
+mod base;
+
 #[cfg(any(test, feature = "reference"))]
 #[doc(hidden)]
 pub mod reference;
-mod regular;
-mod report;
-mod source;
-mod table;
 
-pub use build_script::BuildScript;
-pub use cache::{Cache, CacheStats, DiskUsage};
-pub use compiler::{Compiled, Compiler};
-pub use diagnostic::Diagnostic;
-pub use limits::{Interrupt, Limits};
-pub use options::{Options, Whitespace};
-pub use report::Report;
-pub use source::{Format, Source};
+pub use api::build_script::BuildScript;
+pub use api::cache::{Cache, CacheStats, DiskUsage};
+pub use api::compiler::{Compiled, Compiler};
+#[doc(hidden)]
+pub use api::internal;
+pub use api::report::Report;
+pub use api::templates::detect_tool_format;
+pub use api::{diff, lint};
+pub use base::{Diagnostic, Interrupt, KeyOrder, Limits, Options, Reasoning, Whitespace};
+pub use frontend::formats::tool_format_names;
+pub use frontend::source::{Format, Source};
 
 /// Runs the manual's examples.
 #[cfg(doctest)]

@@ -1,106 +1,197 @@
 //! Beam search for the likeliest texts of a grammar.
 //!
-//! Beams are ranked by the model's own log probabilities, not renormalised over the mask: a beam
-//! pays for the tokens that the grammar forces on it. So with enough beams the result is the
-//! likeliest valid text. An allowed end token is always followed up, and takes no beam's place. The
-//! search ends when no live beam can still reach the best `n`.
+//! Each round extends every live beam by its best tokens, and keeps the `width` likeliest results.
+//! Beams are ranked by the model's own log probabilities, not renormalised over the mask, so a beam
+//! pays for the tokens that the grammar forces on it. With enough beams the result is therefore the
+//! likeliest valid text. An allowed end token is always tried, and takes no live beam's place. The
+//! search ends when no live beam can still get among the best `n`.
 
-use crate::job::Job;
+use std::cmp::Ordering;
+
+use crate::logprobs::Distribution;
 use crate::output::timed;
-use crate::run::advance;
-use crate::sampler::{self, Distribution};
+use crate::pass::ForwardPass;
+use crate::request::CheckedRequest;
 use crate::sequence::Sequence;
-use crate::{Completion, Error, Model, Result, Stats};
+use crate::{Completion, Error, Model, Result, Stats, sampler};
 
-struct Beam<Cache> {
-    sequence: Sequence<Cache>,
-    logprob: f64,
-}
-
-/// The best `n` outputs, the complete ones first.
+/// The best `n` outputs that continue `empty`, the complete ones first.
 pub(crate) fn search<M: Model>(
     model: &M,
-    job: &Job,
-    root: Sequence<M::Cache>,
+    request: &CheckedRequest,
+    empty: Sequence<M::Cache>,
     width: usize,
     stats: &mut Stats,
 ) -> Result<Vec<Completion>> {
-    // vLLM's score, whose length counts the prompt and not the end token.
-    let score = |logprob: f64, tokens: usize| {
-        logprob / ((job.prompt.len() + tokens) as f64).powf(job.params.length_penalty)
-    };
-    let mut live = vec![Beam { sequence: root, logprob: 0.0 }];
-    let mut done: Vec<(f64, Completion)> = Vec::new();
-    while !live.is_empty() {
-        let mut rows: Vec<_> = live.iter_mut().map(|beam| &mut beam.sequence).collect();
-        let (logits, mut masks) = advance(model, &mut rows, stats)?;
+    let live = vec![LiveBeam { sequence: empty, logprob: 0.0 }];
+    let mut search = BeamSearch { request, width, live, ended: Vec::new() };
+    while !search.live.is_empty() {
+        let proposals = search.propose(model, stats)?;
+        search.extend(proposals, stats)?;
+        search.prune();
+    }
+    Ok(search.ended.into_iter().map(|beam| beam.completion).collect())
+}
+
+struct BeamSearch<'a, Cache> {
+    request: &'a CheckedRequest<'a>,
+    /// The most live beams.
+    width: usize,
+    live: Vec<LiveBeam<Cache>>,
+    ended: Vec<EndedBeam>,
+}
+
+struct LiveBeam<Cache> {
+    sequence: Sequence<Cache>,
+    /// The sum of its tokens' log probabilities.
+    logprob: f64,
+}
+
+struct EndedBeam {
+    completion: Completion,
+    score: f64,
+}
+
+/// The ways in which one round could extend the live beams.
+struct Proposals {
+    /// The likeliest comes first.
+    extensions: Vec<BeamExtension>,
+    /// The model's distribution after each live beam.
+    distributions: Vec<Distribution>,
+}
+
+/// A live beam with one more token.
+struct BeamExtension {
+    /// The index of the beam.
+    parent: usize,
+    token: u32,
+    /// The log probability of the beam and the token together.
+    logprob: f64,
+}
+
+impl<Cache: Clone> BeamSearch<'_, Cache> {
+    /// Runs the model on the live beams, and lists the tokens to try after each.
+    fn propose(
+        &mut self,
+        model: &impl Model<Cache = Cache>,
+        stats: &mut Stats,
+    ) -> Result<Proposals> {
+        let mut sequences: Vec<_> = self.live.iter_mut().map(|beam| &mut beam.sequence).collect();
+        let mut pass = ForwardPass::run(model, &mut sequences, stats)?;
+
+        let mut extensions = Vec::new();
         let mut distributions = Vec::new();
-        let mut children = Vec::new();
-        for (row, beam) in live.iter_mut().enumerate() {
-            let distribution = Distribution::read(&logits.get(row)?)?;
-            let mask = masks.row_mut(row);
-            for token in next_tokens(job, &mut beam.sequence, &distribution, mask, width, stats)? {
-                children.push((beam.logprob + distribution.logprob(token), row, token));
+        for (parent, beam) in self.live.iter_mut().enumerate() {
+            let distribution = Distribution::read(&pass.logits.get(parent)?)?;
+            let mask = pass.masks.row_mut(parent);
+            narrow_mask(self.request, &mut beam.sequence, &distribution, mask, stats)?;
+            for token in tokens_to_try(self.request, &distribution, mask, self.width)? {
+                let logprob = beam.logprob + distribution.logprob(token);
+                extensions.push(BeamExtension { parent, token, logprob });
             }
             distributions.push(distribution);
         }
-        children.sort_by(|a, b| b.0.total_cmp(&a.0));
+        extensions.sort_by(|a, b| b.logprob.total_cmp(&a.logprob));
+        Ok(Proposals { extensions, distributions })
+    }
 
-        let parents = std::mem::take(&mut live);
-        for (logprob, row, token) in children {
-            if live.len() == width && !job.is_end(token) {
+    /// Replaces the live beams by their likeliest extensions, and records those that end.
+    fn extend(&mut self, proposals: Proposals, stats: &mut Stats) -> Result<()> {
+        let request = self.request;
+        let parents = std::mem::take(&mut self.live);
+        for BeamExtension { parent, token, logprob } in proposals.extensions {
+            let is_end_token = request.is_end_token(token);
+            if self.live.len() == self.width && !is_end_token {
                 continue;
             }
-            let mut sequence = parents[row].sequence.clone();
-            if let Some(alternatives) = job.params.logprobs {
-                sequence.logprobs.push(distributions[row].report(token, alternatives));
+            let mut sequence = parents[parent].sequence.clone();
+            if let Some(alternatives) = request.params.logprobs {
+                sequence.logprobs.push(proposals.distributions[parent].report(token, alternatives));
             }
-            timed(&mut stats.mask_time, || sequence.push(job, token))?;
+            timed(&mut stats.mask_time, || sequence.push(request, token))?;
             if sequence.is_live() {
-                live.push(Beam { sequence, logprob });
+                self.live.push(LiveBeam { sequence, logprob });
                 continue;
             }
             let mut completion = sequence.into_completion();
             completion.cumulative_logprob = Some(logprob);
-            let length = completion.tokens.len() - usize::from(job.is_end(token));
-            done.push((score(logprob, length), completion));
+            let length = completion.tokens.len() - usize::from(is_end_token);
+            self.ended.push(EndedBeam { completion, score: score(request, logprob, length) });
         }
-
-        let is_complete = |entry: &(f64, Completion)| entry.1.finish_reason.is_complete();
-        done.sort_by(|a, b| is_complete(b).cmp(&is_complete(a)).then(b.0.total_cmp(&a.0)));
-        done.truncate(job.params.n);
-        if let Some((worst, _)) = done.get(job.params.n - 1).filter(|entry| is_complete(entry)) {
-            // A log probability only falls, and the score is monotonic in the length.
-            live.retain(|beam| {
-                let lengths = [beam.sequence.tokens.len(), job.max_tokens];
-                lengths.iter().any(|&length| score(beam.logprob, length) > *worst)
-            });
-        }
+        Ok(())
     }
-    Ok(done.into_iter().map(|(_, completion)| completion).collect())
+
+    /// Keeps the best `n` ended beams, and the live ones that could still displace one of them.
+    fn prune(&mut self) {
+        let request = self.request;
+        let wanted = request.params.n;
+        self.ended.sort_by(EndedBeam::best_first);
+        self.ended.truncate(wanted);
+        let Some(worst) = self.ended.get(wanted - 1) else { return };
+        if !worst.is_complete() {
+            return;
+        }
+        // A log probability only falls, and the score is monotonic in the length. So a beam's best
+        // possible score is at either its present length or the greatest one.
+        self.live.retain(|beam| {
+            let if_ended_here = score(request, beam.logprob, beam.sequence.tokens.len());
+            let if_longest = score(request, beam.logprob, request.max_tokens);
+            if_ended_here > worst.score || if_longest > worst.score
+        });
+    }
 }
 
-/// A beam's best `width` tokens that fit the budget, and its end tokens.
-fn next_tokens<Cache>(
-    job: &Job,
+impl EndedBeam {
+    fn is_complete(&self) -> bool {
+        self.completion.finish_reason.is_complete()
+    }
+
+    /// Orders complete texts before those that were cut short, and then higher scores first.
+    fn best_first(&self, other: &Self) -> Ordering {
+        let by_completeness = other.is_complete().cmp(&self.is_complete());
+        by_completeness.then(other.score.total_cmp(&self.score))
+    }
+}
+
+/// vLLM's score for a beam. Its length counts the prompt, and `output_length` has no end token.
+fn score(request: &CheckedRequest, logprob: f64, output_length: usize) -> f64 {
+    let length = (request.prompt.len() + output_length) as f64;
+    logprob / length.powf(request.params.length_penalty)
+}
+
+/// Narrows the grammar's mask by the settings and the budget. If that takes away the model's
+/// favourite token, the beam has been overruled by the budget.
+fn narrow_mask<Cache>(
+    request: &CheckedRequest,
     sequence: &mut Sequence<Cache>,
     distribution: &Distribution,
     mask: &mut [u32],
-    width: usize,
     stats: &mut Stats,
+) -> Result<()> {
+    sequence.narrow_by_settings(request, mask);
+    let favourite = sampler::best(&sampler::candidates(&distribution.logits, mask));
+    timed(&mut stats.mask_time, || {
+        if favourite.is_some_and(|favourite| !sequence.accepts(favourite.token)) {
+            sequence.note_overruled_by_budget();
+        }
+        sequence.fill_strictest_mask(request, mask)
+    })
+}
+
+/// The best `width` tokens of `mask` that do not end the text, and then all that do.
+fn tokens_to_try(
+    request: &CheckedRequest,
+    distribution: &Distribution,
+    mask: &[u32],
+    width: usize,
 ) -> Result<Vec<u32>> {
-    sequence.restrict(job, mask);
-    let mut tokens = sampler::candidates(&distribution.logits, mask);
-    let favourite = tokens.iter().copied().min_by(sampler::best_first);
-    timed(&mut stats.mask_time, || match favourite {
-        Some((token, _)) if sequence.fitting(&[token]) == 0 => sequence.overrule(job, mask),
-        _ => sequence.fill_final_mask(job, mask),
-    })?;
-    tokens = sampler::candidates(&distribution.logits, mask);
-    if tokens.is_empty() {
+    let mut candidates = sampler::candidates(&distribution.logits, mask);
+    if candidates.is_empty() {
         return Err(Error::no_candidate());
     }
-    let ends: Vec<_> = tokens.extract_if(.., |(token, _)| job.is_end(*token)).collect();
-    sampler::keep_best(&mut tokens, width);
-    Ok(tokens.into_iter().chain(ends).map(|(token, _)| token).collect())
+    let end_tokens: Vec<_> =
+        candidates.extract_if(.., |candidate| request.is_end_token(candidate.token)).collect();
+    sampler::keep_best(&mut candidates, width);
+    candidates.extend(end_tokens);
+    Ok(candidates.iter().map(|candidate| candidate.token).collect())
 }

@@ -22,7 +22,7 @@ pub enum Error {
         /// The budget given.
         max_tokens: usize,
     },
-    /// The prompt is empty, too long, or holds an id that is no token.
+    /// The prompt is empty, too long, or holds an id that is not a token.
     #[error("the prompt {problem}")]
     #[non_exhaustive]
     Prompt {
@@ -92,7 +92,7 @@ impl Error {
         Self::Logits { problem: problem.into() }
     }
 
-    /// The logits stop short of every token that a mask allows.
+    /// The model has no logit for any of the tokens that a mask allows.
     pub(crate) fn no_candidate() -> Self {
         Self::logits("cover none of the tokens that may come next")
     }

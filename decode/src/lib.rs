@@ -24,34 +24,43 @@
 //! # Ok(()) }
 //! ```
 
+// The decoding loop, from the outside in: `decoder` and `batch` drive requests, `active` holds one
+// of them, `forced`, `step` and `beam` add tokens to its outputs, and `sequence` is one output.
+mod active;
+mod batch;
 mod beam;
 mod chat;
 mod decoder;
 mod error;
 mod fast_forward;
-mod guide;
+mod forced;
 mod instruction;
-mod job;
+mod logprobs;
 mod mask;
+mod matchers;
 mod model;
 mod output;
 mod params;
-mod run;
+mod pass;
+mod prompt;
+mod request;
 mod sampler;
 mod sequence;
+mod step;
 mod transformer;
 
 /// The release of candle whose types this crate takes and gives.
 pub use candle_core as candle;
 
 pub use chat::Chat;
-pub use decoder::{Decoder, Request};
+pub use decoder::Decoder;
 pub use error::Error;
 pub use instruction::format_instruction;
 pub use mask::{Bitmask, mask_logits};
 pub use model::{Input, Model};
 pub use output::{Completion, FinishReason, Generation, Logprobs, Stats};
 pub use params::{RepetitionDetection, SamplingParams};
+pub use request::Request;
 pub use transformer::{KvCache, Transformer, open_device};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

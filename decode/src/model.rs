@@ -55,16 +55,22 @@ pub trait Model {
     /// [`forward`](Self::forward) on several sequences, giving `[batch, vocab]`. The result is
     /// masked in place, so it must not share storage with a tensor that the model keeps.
     fn forward_batch(&self, batch: &mut [Input<'_, Self::Cache>]) -> Result<Tensor> {
-        let rows = batch.iter_mut().map(|row| self.forward(row.tokens, row.cache));
-        // A stack of one tensor is that tensor, not a copy.
-        Tensor::stack(&rows.collect::<Result<Vec<_>>>()?, 0)?.force_contiguous()
+        let mut rows = Vec::with_capacity(batch.len());
+        for input in batch {
+            rows.push(self.forward(input.tokens, input.cache)?);
+        }
+        // A stack of one tensor shares that tensor's storage, so a copy has to be forced.
+        Tensor::stack(&rows, 0)?.force_contiguous()
     }
 
     /// Appends tokens and gives the logits after each, of shape `[tokens, vocab]`. It is called
     /// only for log probabilities.
     fn forward_each(&self, tokens: &[u32], cache: &mut Self::Cache) -> Result<Tensor> {
-        let rows = tokens.iter().map(|&token| self.forward(&[token], cache));
-        Tensor::stack(&rows.collect::<Result<Vec<_>>>()?, 0)
+        let mut rows = Vec::with_capacity(tokens.len());
+        for &token in tokens {
+            rows.push(self.forward(&[token], cache)?);
+        }
+        Tensor::stack(&rows, 0)
     }
 
     /// The most tokens that a sequence can hold, prompt included.

@@ -1,7 +1,7 @@
 //! What decoding gives back.
 
 use std::ops::AddAssign;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The result of one request.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +43,7 @@ pub enum FinishReason {
     Budget,
     /// The output began to repeat itself, and was closed in the fewest tokens.
     Repetition,
-    /// `max_tokens` cut the text short. That takes a request with no budget or no grammar.
+    /// `max_tokens` cut the text short. This happens only with no budget or no grammar.
     Length,
     /// The caller stopped the stream.
     Abort,
@@ -67,7 +67,7 @@ impl FinishReason {
     }
 }
 
-/// What the model thought of one token, before the mask and every sampling setting.
+/// How likely the model found one token, before the mask and every sampling setting.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Logprobs {
@@ -84,7 +84,7 @@ pub struct Logprobs {
 /// Counts and times of one request, or a sum of them.
 ///
 /// Requests that share a pass each count it, and split its time. A GPU works while the host goes
-/// on, so there the mask's times are the host's share alone.
+/// on, so on a GPU `mask_time` counts only the host's work.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
@@ -98,7 +98,7 @@ pub struct Stats {
     pub passes: usize,
     /// Time spent reading the prompt.
     pub prompt_time: Duration,
-    /// Time from then to the end.
+    /// Time from the end of the prompt to the end of the request.
     pub decode_time: Duration,
     /// The part of `decode_time` spent filling masks, applying them and advancing matchers.
     pub mask_time: Duration,
@@ -121,7 +121,7 @@ impl AddAssign for Stats {
 
 /// Runs `work` and adds its time to `total`.
 pub(crate) fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = std::time::Instant::now();
+    let start = Instant::now();
     let result = work();
     *total += start.elapsed();
     result

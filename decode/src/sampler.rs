@@ -1,21 +1,36 @@
 //! From one row of logits to one token.
 //!
-//! The order is vLLM's: bias, the three penalties, temperature, `min_p`, `top_k`, `top_p`. The
-//! candidates are the mask's tokens whatever their logits, and each filter keeps the best of them,
-//! so the token drawn is always one that the mask allows.
+//! The settings apply in vLLM's order: bias, the three penalties, temperature, `min_p`, `top_k`,
+//! `top_p`. The candidates are the mask's tokens whatever their logits, and each filter keeps the
+//! best of them, so the token drawn is always one that the mask allows.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use candle_core::{D, DType, Tensor};
 
 use crate::mask::allowed_tokens;
-use crate::{Error, Logprobs, Result, SamplingParams};
+use crate::{Error, Result, SamplingParams};
 
-/// Lower temperatures are raised to this one, as in vLLM.
+/// A temperature between 0 and this one is raised to it, as in vLLM.
 const MIN_TEMPERATURE: f64 = 0.01;
 
-/// A token with a logit, a weight or a log probability.
-pub(crate) type Scored = (u32, f64);
+/// A larger `logit_bias`, of either sign, is lowered to this one, as in vLLM.
+const MAX_BIAS: f64 = 100.0;
+
+/// A token with a logit, a weight or a log probability. In each case, higher is likelier.
+#[derive(Clone, Copy)]
+pub(crate) struct ScoredToken {
+    pub(crate) token: u32,
+    pub(crate) score: f64,
+}
+
+impl ScoredToken {
+    /// Orders higher scores first, and lower ids among equal scores.
+    fn best_first(&self, other: &Self) -> Ordering {
+        other.score.total_cmp(&self.score).then(self.token.cmp(&other.token))
+    }
+}
 
 /// Copies one row of logits to the host. Infinities become the largest finite values, so a row of
 /// nothing but `-inf` is a uniform distribution.
@@ -24,43 +39,59 @@ pub(crate) fn read_row(logits: &Tensor) -> Result<Vec<f32>> {
     if let Some(token) = values.iter().position(|value| value.is_nan()) {
         return Err(Error::NanLogit { token: token as u32 });
     }
-    values.iter_mut().for_each(|value| *value = finite(f64::from(*value)));
+    for value in &mut values {
+        *value = nearest_finite(f64::from(*value));
+    }
     Ok(values)
 }
 
-fn finite(logit: f64) -> f32 {
+fn nearest_finite(logit: f64) -> f32 {
     (logit as f32).clamp(f32::MIN, f32::MAX)
 }
 
 /// The best token of each row, found on the logits' own device. A row that holds NaN has none.
 pub(crate) fn best_tokens(logits: &Tensor) -> Result<Vec<Option<u32>>> {
     let best = logits.argmax(D::Minus1)?;
+    // Only NaN differs from itself.
     let has_nan = logits.ne(logits)?.max(D::Minus1)?;
-    let rows = best.to_vec1::<u32>()?.into_iter().zip(has_nan.to_vec1::<u8>()?);
-    Ok(rows.map(|(token, has_nan)| (has_nan == 0).then_some(token)).collect())
+    let best: Vec<u32> = best.to_vec1()?;
+    let has_nan: Vec<u8> = has_nan.to_vec1()?;
+
+    let mut tokens = Vec::with_capacity(best.len());
+    for (token, has_nan) in best.into_iter().zip(has_nan) {
+        tokens.push(if has_nan == 0 { Some(token) } else { None });
+    }
+    Ok(tokens)
 }
 
-/// Applies `logit_bias` and the penalties.
+/// Applies `logit_bias` and the three penalties.
 pub(crate) fn adjust(logits: &mut [f32], params: &SamplingParams, prompt: &[u32], output: &[u32]) {
-    let mut update = |token: u32, change: &dyn Fn(f64) -> f64| {
-        if let Some(logit) = logits.get_mut(token as usize) {
-            *logit = finite(change(f64::from(*logit)));
-        }
-    };
     for (&token, bias) in &params.logit_bias {
-        update(token, &|logit| logit + bias.clamp(-100.0, 100.0));
+        change_logit(logits, token, |logit| logit + bias.clamp(-MAX_BIAS, MAX_BIAS));
     }
-    let mut counts: BTreeMap<u32, f64> = BTreeMap::new();
+
+    // The prompt's tokens count as occurring no times, so only `repetition_penalty` affects them.
+    let mut output_counts: BTreeMap<u32, f64> = BTreeMap::new();
     if params.repetition_penalty != 1.0 {
-        counts.extend(prompt.iter().map(|&token| (token, 0.0)));
+        output_counts.extend(prompt.iter().map(|&token| (token, 0.0)));
     }
     for &token in output {
-        *counts.entry(token).or_default() += 1.0;
+        *output_counts.entry(token).or_default() += 1.0;
     }
     let factor = params.repetition_penalty;
-    for (token, count) in counts {
+    for (token, count) in output_counts {
         let penalty = params.frequency_penalty * count + params.presence_penalty * count.min(1.0);
-        update(token, &|logit| if logit > 0.0 { logit / factor } else { logit * factor } - penalty);
+        change_logit(logits, token, |logit| {
+            let scaled = if logit > 0.0 { logit / factor } else { logit * factor };
+            scaled - penalty
+        });
+    }
+}
+
+/// Changes a token's logit, if the model has one for it.
+fn change_logit(logits: &mut [f32], token: u32, change: impl FnOnce(f64) -> f64) {
+    if let Some(logit) = logits.get_mut(token as usize) {
+        *logit = nearest_finite(change(f64::from(*logit)));
     }
 }
 
@@ -72,97 +103,78 @@ pub(crate) fn draw(
     rng: &mut fastrand::Rng,
 ) -> Result<u32> {
     let weights = weights(logits, mask, params);
-    let mut point = rng.f64() * total(&weights);
-    let drawn = weights.iter().find(|(_, weight)| {
-        point -= weight;
-        point < 0.0
-    });
-    // Rounding can carry the point past the last token.
-    let drawn = drawn.or(weights.last());
-    Ok(drawn.ok_or_else(Error::no_candidate)?.0)
+    let mut remaining = rng.f64() * total(&weights);
+    for candidate in &weights {
+        remaining -= candidate.score;
+        if remaining < 0.0 {
+            return Ok(candidate.token);
+        }
+    }
+    // Rounding can leave a little over after the last token.
+    let last = weights.last().ok_or_else(Error::no_candidate)?;
+    Ok(last.token)
 }
 
 /// The tokens that pass every filter, each with a weight in proportion to its probability.
-fn weights(logits: &[f32], mask: &[u32], params: &SamplingParams) -> Vec<Scored> {
-    let mut tokens = candidates(logits, mask);
-    let Some(best) = tokens.iter().copied().min_by(best_first) else { return tokens };
+fn weights(logits: &[f32], mask: &[u32], params: &SamplingParams) -> Vec<ScoredToken> {
+    let mut candidates = candidates(logits, mask);
+    let Some(best) = best(&candidates) else { return Vec::new() };
     if params.is_greedy() {
-        return vec![(best.0, 1.0)];
+        return vec![ScoredToken { token: best.token, score: 1.0 }];
     }
+    // `top_k` and `min_p` each keep a run of the best tokens, so either may come first. This way
+    // round needs fewer exponentials.
     if params.top_k > 0 {
-        keep_best(&mut tokens, params.top_k as usize);
+        keep_best(&mut candidates, params.top_k as usize);
     }
+    // The best token gets the weight 1, so `min_p` is a bound on the weights themselves.
     let temperature = params.temperature.max(MIN_TEMPERATURE);
-    tokens.retain_mut(|(_, value)| {
-        *value = ((*value - best.1) / temperature).exp();
-        *value > 0.0 && *value >= params.min_p
+    candidates.retain_mut(|candidate| {
+        candidate.score = ((candidate.score - best.score) / temperature).exp();
+        candidate.score > 0.0 && candidate.score >= params.min_p
     });
     if params.top_p < 1.0 {
-        tokens.sort_unstable_by(best_first);
-        let mut missing = params.top_p * total(&tokens);
-        tokens.retain(|(_, weight)| {
-            let needed = missing > 0.0;
-            missing -= weight;
-            needed
-        });
+        keep_share(&mut candidates, params.top_p);
     }
-    tokens
+    candidates
 }
 
-/// The tokens of `mask`, with their logits.
-pub(crate) fn candidates(logits: &[f32], mask: &[u32]) -> Vec<Scored> {
-    let scored = |token: u32| Some((token, f64::from(*logits.get(token as usize)?)));
-    allowed_tokens(mask).map_while(scored).collect()
+/// The tokens that `mask` allows and the model has logits for, scored by those logits.
+pub(crate) fn candidates(logits: &[f32], mask: &[u32]) -> Vec<ScoredToken> {
+    let mut candidates = Vec::new();
+    for token in allowed_tokens(mask) {
+        let Some(&logit) = logits.get(token as usize) else { break };
+        candidates.push(ScoredToken { token, score: f64::from(logit) });
+    }
+    candidates
 }
 
-/// Keeps the `count` best, in order.
-pub(crate) fn keep_best(tokens: &mut Vec<Scored>, count: usize) {
+pub(crate) fn best(tokens: &[ScoredToken]) -> Option<ScoredToken> {
+    tokens.iter().copied().min_by(ScoredToken::best_first)
+}
+
+/// Keeps the `count` best tokens, best first.
+pub(crate) fn keep_best(tokens: &mut Vec<ScoredToken>, count: usize) {
     if count < tokens.len() {
-        tokens.select_nth_unstable_by(count, best_first);
+        tokens.select_nth_unstable_by(count, ScoredToken::best_first);
         tokens.truncate(count);
     }
-    tokens.sort_unstable_by(best_first);
+    tokens.sort_unstable_by(ScoredToken::best_first);
 }
 
-/// Higher scores first, and lower ids among equals.
-pub(crate) fn best_first(a: &Scored, b: &Scored) -> std::cmp::Ordering {
-    b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))
+/// Keeps the fewest tokens whose weights make up `share` of the total, best first.
+fn keep_share(weights: &mut Vec<ScoredToken>, share: f64) {
+    weights.sort_unstable_by(ScoredToken::best_first);
+    let mut missing = share * total(weights);
+    weights.retain(|candidate| {
+        let is_needed = missing > 0.0;
+        missing -= candidate.score;
+        is_needed
+    });
 }
 
-fn total(tokens: &[Scored]) -> f64 {
-    tokens.iter().map(|(_, weight)| weight).sum()
-}
-
-/// The model's own distribution at one position.
-pub(crate) struct Distribution {
-    pub(crate) logits: Vec<f32>,
-    max: f64,
-    log_sum: f64,
-}
-
-impl Distribution {
-    pub(crate) fn read(logits: &Tensor) -> Result<Self> {
-        let logits = read_row(logits)?;
-        let max = logits.iter().copied().fold(f32::MIN, f32::max);
-        let sum: f64 = logits.iter().map(|logit| f64::from((logit - max).exp())).sum();
-        Ok(Self { logits, max: max.into(), log_sum: sum.ln() })
-    }
-
-    pub(crate) fn logprob(&self, token: u32) -> f64 {
-        let logit = self.logits.get(token as usize).copied().unwrap_or(f32::MIN);
-        f64::from(logit) - self.max - self.log_sum
-    }
-
-    /// The entry for `token`, with `alternatives` as the `logprobs` setting gives them.
-    pub(crate) fn report(&self, token: u32, alternatives: i64) -> Logprobs {
-        let logprob = self.logprob(token);
-        let mut top: Vec<Scored> =
-            (0..self.logits.len() as u32).map(|token| (token, self.logprob(token))).collect();
-        let rank = 1 + top.iter().filter(|other| other.1 > logprob).count();
-        keep_best(&mut top, alternatives.try_into().unwrap_or(usize::MAX));
-        top.shrink_to_fit();
-        Logprobs { token, logprob, rank, top }
-    }
+fn total(weights: &[ScoredToken]) -> f64 {
+    weights.iter().map(|candidate| candidate.score).sum()
 }
 
 #[cfg(test)]
@@ -175,8 +187,8 @@ mod tests {
         change(&mut params);
         let weights = weights(&[0.1, 0.4, 0.2, 0.3].map(f32::ln), &[mask], &params);
         let mut found = [0.0; 4];
-        for &(token, weight) in &weights {
-            found[token as usize] = weight / total(&weights);
+        for &ScoredToken { token, score } in &weights {
+            found[token as usize] = score / total(&weights);
         }
         let scale: f64 = expected.iter().sum();
         let close = found.iter().zip(expected).all(|(a, b)| (a - b / scale).abs() < 1e-6);

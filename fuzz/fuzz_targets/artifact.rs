@@ -4,13 +4,14 @@
 //! rest. The checksums are then recomputed, so that the validation behind them is reached.
 #![no_main]
 
-use sgc_compiler::{Format, Options, Source};
+use sgc_compiler::{Format, KeyOrder, Options, Source};
 use sgc_fuzz::{COMPILER, save, walk};
 use sgc_runtime::Artifact;
 use std::sync::LazyLock;
 
-/// Between them: calls, counters, ambiguity, special tokens, look-ahead and a partial table.
-const SOURCES: [(Format, &str); 5] = [
+/// Between them: calls, counters, ambiguity, special tokens, look-ahead, collections with and without
+/// a diagram, distinct members and a partial table.
+const SOURCES: [(Format, &str); 8] = [
     (Format::Gbnf, r#"root ::= "(" root* ")" | [ab]{2,900} "!" | <think>"#),
     (Format::Gbnf, r#"root ::= root "+" root | "[" root "]" | [12]+"#),
     (Format::Lark, "start: WORD+ (\"[\" start \"]\")?\nWORD: /[ab]+/\n%ignore \" \"\n"),
@@ -19,14 +20,27 @@ const SOURCES: [(Format, &str); 5] = [
         r#"{"type": "string", "pattern": "^(ab)+$", "minLength": 5, "maxLength": 900}"#,
     ),
     (Format::JsonSchema, r#"{"type": "array", "items": {"enum": [1, "ab"]}, "maxItems": 900}"#),
+    (Format::JsonSchema, r#"{"items": {"maxLength": 2}, "uniqueItems": true, "minItems": 2}"#),
+    (
+        Format::JsonSchema,
+        r#"{"type": "object", "properties": {"a": {"const": 1}, "ab": {"type": "null"}},
+            "required": ["a"], "additionalProperties": false}"#,
+    ),
+    (
+        Format::JsonSchema,
+        r#"{"type": "object", "dependentRequired": {"a": ["b"]}, "minProperties": 2,
+            "maxProperties": 3, "additionalProperties": {"const": 1}}"#,
+    ),
 ];
 
 static ORIGINALS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let mut partial = Options::default();
+    let mut whole = Options::default();
+    whole.key_order = Some(KeyOrder::Any);
+    let mut partial = whole.clone();
     partial.limits.table_steps = 100;
     let mut files = Vec::new();
     for (format, text) in SOURCES {
-        for options in [&Options::default(), &partial] {
+        for options in [&whole, &partial] {
             let compiled = COMPILER.compile(&Source::new("fuzz", format, text), options).unwrap();
             files.extend([true, false].map(|thin| save(compiled.grammar(), thin)));
         }
@@ -56,7 +70,7 @@ libfuzzer_sys::fuzz_target!(init: LazyLock::force(&ORIGINALS), |data: &[u8]| {
     let [original, seed, edits @ ..] = data else { return };
     let mut file = ORIGINALS[usize::from(*original) % ORIGINALS.len()].clone();
     edits.as_chunks().0.iter().for_each(|change| edit(&mut file, change));
-    sgc_runtime::internal::reseal(&mut file);
+    sgc_runtime::internal::recompute_checksums(&mut file);
     let mut loaded = Artifact::from_bytes(file);
     if loaded.as_ref().is_ok_and(Artifact::is_thin) {
         loaded = loaded.and_then(|thin| thin.with_vocabulary(COMPILER.vocabulary()));

@@ -3,7 +3,7 @@
 //! Any input may be refused. A finding is a panic, a hang, a runaway allocation or a broken promise.
 
 use fastrand::Rng;
-use sgc_compiler::{Compiler, Interrupt, Options, Source, Whitespace};
+use sgc_compiler::{Compiler, Interrupt, KeyOrder, Options, Source, Whitespace};
 use sgc_runtime::{Artifact, ArtifactWriter, Grammar, Token, Vocabulary};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -28,6 +28,7 @@ pub fn source(data: &[u8], format: Option<&str>) {
     let modes = [Whitespace::Compact, Whitespace::Spaced, Whitespace::Flexible, Whitespace::Any];
     options.whitespace = modes[rng.usize(..modes.len())];
     (options.lenient, options.closed_objects) = (rng.bool(), rng.bool());
+    options.key_order = rng.bool().then_some(KeyOrder::Any);
     options.limits.pattern_states = 300;
     options.limits.states = 3_000;
     options.limits.table_steps = 100_000;

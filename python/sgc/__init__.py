@@ -13,8 +13,15 @@ from sgc import _native
 from sgc._bitmask import allocate_bitmask, apply_bitmask
 from sgc._compiler import Compiler
 from sgc._diff import Diff, diff
-from sgc._errors import ArtifactError, CompileError, CompileWarning, Error, TokenizerError
-from sgc._native import Cache, Grammar, Matcher, Vocabulary, fill_bitmasks
+from sgc._errors import (
+    ArtifactError,
+    CompileError,
+    CompileWarning,
+    Error,
+    ParseError,
+    TokenizerError,
+)
+from sgc._native import Cache, Grammar, Matcher, Vocabulary, detect_tool_format, fill_bitmasks
 from sgc._source import Options
 
 __version__ = _native.VERSION
@@ -29,16 +36,26 @@ __all__ = [
     "Grammar",
     "Matcher",
     "Options",
+    "ParseError",
     "TokenizerError",
     "Vocabulary",
     "allocate_bitmask",
     "apply_bitmask",
+    "detect_tool_format",
     "diff",
     "fill_bitmasks",
 ]
 
 # Tracebacks and pickles then name these by their public place, which does not move.
-for _class in (ArtifactError, CompileError, CompileWarning, Diff, Error, TokenizerError):
+for _class in (
+    ArtifactError,
+    CompileError,
+    CompileWarning,
+    Diff,
+    Error,
+    ParseError,
+    TokenizerError,
+):
     _class.__module__ = __name__
 
 if _typing.TYPE_CHECKING:

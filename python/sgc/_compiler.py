@@ -10,7 +10,8 @@ from sgc import _native
 from sgc._errors import CompileWarning
 from sgc._native import Cache, Grammar, Vocabulary
 from sgc._source import Options, Text, make_source
-from sgc._tokenizer import vocabulary_of
+from sgc._tokenizer import read_tokenizer
+from sgc._tools import tool_request
 
 
 class Compiler:
@@ -23,6 +24,7 @@ class Compiler:
             tokenizers or transformers object.
         end_tokens: Replaces the end tokens that the model's configs name.
         cache: A `Cache`; True for the one that the `sgc` command uses; False for none.
+        chat_template: Replaces the tokenizer's own, from which `auto` takes a tool format.
     """
 
     def __init__(
@@ -31,12 +33,13 @@ class Compiler:
         *,
         end_tokens: Iterable[int] | None = None,
         cache: Cache | bool = True,
+        chat_template: str | None = None,
     ) -> None:
         if not isinstance(cache, Cache | bool):
             raise TypeError(f"cache is True, False or an sgc.Cache, not {type(cache).__name__}")
-        self._vocabulary = vocabulary_of(tokenizer, end_tokens)
+        self._vocabulary, own_template = read_tokenizer(tokenizer, end_tokens)
         self._cache = Cache(Cache.default_directory()) if cache is True else cache or None
-        self._compiler = _native.Compiler(self._vocabulary)
+        self._compiler = _native.Compiler(self._vocabulary, chat_template or own_template)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -70,6 +73,32 @@ class Compiler:
         Any other type that Pydantic has a schema for works too, such as `list[Model]`.
         """
         return self._compile(schema, "json-schema", options)
+
+    def tools(
+        self,
+        tools: object,
+        format: Text = "auto",
+        tool_choice: object = "auto",
+        parallel: bool = True,
+        *,
+        response_format: object = None,
+        **options: Unpack[Options],
+    ) -> Grammar:
+        """A model's whole turn, with calls in its own syntax. `Grammar.parse` reads one back.
+
+        Args:
+            tools: Any provider's or MCP's list of tools, or a request that has one.
+            format: A tool format's name, the path or text of a description, or `auto` for the
+                format of the chat template.
+            tool_choice: `auto`, `none`, `required`, a tool's name, or any provider's object.
+            parallel: Whether a turn may have several calls.
+            response_format: What an answer has to be, if it is not prose: a provider's response
+                format, a schema or a type.
+            options: Also `reasoning`, which is `auto`, `off`, `optional` or `open`.
+        """
+        options.setdefault("tool_format", format)
+        request = tool_request(tools, tool_choice, parallel, response_format)
+        return self._compile(request, "json-schema", options)
 
     def gbnf(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
         """A grammar in llama.cpp's notation."""

@@ -44,5 +44,17 @@ class CompileError(Error):
         self.help = help
 
 
+class ParseError(Error):
+    """A text is not a finished output of its grammar.
+
+    Attributes:
+        code: `unfinished` if it is only the start of one, and otherwise `rejected`.
+    """
+
+    def __init__(self, text: str, code: str = "") -> None:
+        super().__init__(text)
+        self.code = code
+
+
 class CompileWarning(UserWarning):
     """A source compiled, but something in it deserves a look."""

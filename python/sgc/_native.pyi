@@ -1,7 +1,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self, SupportsIndex, TypeAlias, TypedDict, final, type_check_only
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, final, type_check_only
 
 __all__ = [
     "VERSION",
@@ -11,8 +11,11 @@ __all__ = [
     "Matcher",
     "Source",
     "Vocabulary",
+    "detect_tool_format",
     "diff",
     "fill_bitmasks",
+    "option_names",
+    "tool_format_of_file",
 ]
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -25,9 +28,11 @@ class Vocabulary:
 
     def __new__(cls, tokens: Sequence[bytes | str], end_tokens: Sequence[int]) -> Self: ...
     @staticmethod
-    def _from_path(path: _Path, end_tokens: list[int] | None) -> Vocabulary: ...
+    def _from_path(path: _Path, end_tokens: list[int] | None) -> tuple[Vocabulary, str | None]: ...
     @staticmethod
-    def _from_json(json: str, configs: str | None, end_tokens: list[int]) -> Vocabulary: ...
+    def _from_json(
+        json: str, configs: str | None, end_tokens: list[int]
+    ) -> tuple[Vocabulary, str | None]: ...
     @property
     def mask_words(self) -> int: ...
     @property
@@ -61,6 +66,9 @@ class Grammar:
     @staticmethod
     def save_all(grammars: Sequence[Grammar], path: _Path, *, thin: bool = False) -> None: ...
     def to_bytes(self, thin: bool = False) -> bytes: ...
+    def parse(self, text: str) -> Any:
+        """A finished output as a message with its tool calls, a JSON value, or else the text."""
+
     def matcher(
         self, max_tokens: int | None = None, *, end_tokens: Sequence[int] | None = None
     ) -> Matcher: ...
@@ -137,6 +145,12 @@ class Cache:
     def prune(self) -> None: ...
     def clear(self) -> None: ...
 
+def detect_tool_format(chat_template: str) -> str | None:
+    """The name of the tool format in which a chat template writes calls, if one fits."""
+
+def option_names() -> list[str]: ...
+def tool_format_of_file(data: bytes) -> str: ...
+
 @final
 class Source:
     def __new__(
@@ -149,7 +163,7 @@ class Source:
 
 @final
 class Compiler:
-    def __new__(cls, vocabulary: Vocabulary) -> Self: ...
+    def __new__(cls, vocabulary: Vocabulary, chat_template: str | None) -> Self: ...
     def preload(self, path: _Path) -> int: ...
     def compile(
         self, source: Source, cache: Cache | None, timeout: float | None

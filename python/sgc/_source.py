@@ -13,7 +13,13 @@ from sgc._errors import CompileError
 Text = str | os.PathLike[str]
 """A source's text, or as a path object its file. A string is never taken for a path."""
 
+# The keywords that belong to this package, and are no option of the compiler.
+_OWN_KEYWORDS = ("name", "timeout")
+# The compiler's name for each of its options, by keyword.
+_OPTION_NAMES = {name.replace("-", "_"): name for name in _native.option_names()}
 
+
+# This only tells type checkers and readers. What a compile takes is decided by `_OPTION_NAMES`.
 class Options(TypedDict, total=False):
     """The keywords of every compile. They mean what the command's flags of the same names do."""
 
@@ -27,6 +33,10 @@ class Options(TypedDict, total=False):
     leading_space: bool
     deny_fallback: bool
     reasoning_end: str | None
+    key_order: Literal["declared", "any"]
+    tool_format: Text | None
+    reasoning: Literal["auto", "off", "optional", "open"]
+    open_objects: bool
     max_nesting: int
     max_pattern_states: int
     max_schema_steps: int
@@ -38,12 +48,16 @@ def make_source(source: object, format: str | None, options: Options) -> _native
     """With no `format`, a file's extension or else the content tells it."""
     given = []
     for key, value in options.items():
-        if key not in Options.__optional_keys__:
-            known = ", ".join(Options.__annotations__)
+        if key in _OWN_KEYWORDS:
+            continue
+        if key not in _OPTION_NAMES:
+            known = ", ".join([*_OWN_KEYWORDS, *_OPTION_NAMES])
             raise TypeError(f"{key!r} is not an option; the options are {known}")
-        if key not in ("name", "timeout") and value is not None:
+        if key == "tool_format" and isinstance(value, os.PathLike):
+            value = _native.tool_format_of_file(Path(value).read_bytes())
+        if value is not None:
             text = str(value).lower() if isinstance(value, bool) else str(value)
-            given.append((key.replace("_", "-"), text))
+            given.append((_OPTION_NAMES[key], text))
     name = options.get("name")
     if isinstance(source, os.PathLike):
         return _native.Source((source, Path(source).read_bytes()), format, name, given)
@@ -60,14 +74,14 @@ def _text(source: object) -> str:
             source.encode()
             return source
         # Indented, so that an error shows one short line.
-        return _text(json.dumps(_data(source), indent=2, ensure_ascii=False, default=_plain))
+        return _text(json.dumps(json_data(source), indent=2, ensure_ascii=False, default=_plain))
     except UnicodeError as error:
         raise CompileError(f"the source is not valid text: {error}", "invalid-encoding") from None
     except RecursionError:
         raise CompileError("the source is nested too deeply", "too-deep") from None
 
 
-def _data(source: Any) -> object:
+def json_data(source: Any) -> object:
     """JSON data as it is; the schema of a Pydantic model or of any type that Pydantic knows."""
     if isinstance(source, type) and hasattr(source, "model_json_schema"):
         return source.model_json_schema()
@@ -84,7 +98,7 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, type) and hasattr(value, "model_json_schema"):
-        return _data(value)
+        return json_data(value)
     if hasattr(value, "model_json_schema"):
         raise TypeError(f"give the model class {type(value).__name__}, not an instance of it")
     raise TypeError(f"a source is text, a path, JSON data or a type, not {type(value).__name__}")

@@ -1,4 +1,4 @@
-"""Finds the vocabulary of whatever a user calls a tokenizer."""
+"""Finds the vocabulary and the chat template of whatever a user calls a tokenizer."""
 
 import os
 import re
@@ -9,6 +9,8 @@ from sgc._errors import TokenizerError
 from sgc._native import Vocabulary
 
 _CONFIGS = [
+    "additional_chat_templates/tool_use.jinja",
+    "chat_template.jinja",
     "config.json",
     "generation_config.json",
     "special_tokens_map.json",
@@ -19,13 +21,27 @@ _HUB_ID = re.compile(r"(?P<id>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>.+))?", re.A
 _FILE_ENDINGS = (".json", ".gguf", ".model", ".tiktoken")
 
 
-def vocabulary_of(tokenizer: Any, end_tokens: Iterable[int] | None) -> Vocabulary:
-    """`end_tokens`, if given, replace those that the model's configs name."""
+def read_tokenizer(
+    tokenizer: Any, end_tokens: Iterable[int] | None
+) -> tuple[Vocabulary, str | None]:
+    """The vocabulary, and the chat template for tools if there is one.
+
+    `end_tokens`, if given, replace those that the model's configs name.
+    """
+    vocabulary, in_files = _read_files(tokenizer, end_tokens)
+    # An object's template may have been replaced since it was loaded.
+    template = getattr(tokenizer, "chat_template", None)
+    if isinstance(template, dict):
+        template = template.get("tool_use", template.get("default"))
+    return vocabulary, template if isinstance(template, str) else in_files
+
+
+def _read_files(tokenizer: Any, end_tokens: Iterable[int] | None) -> tuple[Vocabulary, str | None]:
     ends = None if end_tokens is None else list(end_tokens)
     if ends == []:
         raise ValueError("end_tokens cannot be empty")
     if isinstance(tokenizer, Vocabulary):
-        return tokenizer if ends is None else Vocabulary(tokenizer.__reduce__()[1][0], ends)
+        return tokenizer if ends is None else Vocabulary(tokenizer.__reduce__()[1][0], ends), None
     if isinstance(tokenizer, os.PathLike):
         return Vocabulary._from_path(tokenizer, ends)
     if isinstance(tokenizer, str):
@@ -43,7 +59,7 @@ def vocabulary_of(tokenizer: Any, end_tokens: Iterable[int] | None) -> Vocabular
     for attribute in ("file_path", "vocab_file", "name_or_path"):
         for holder in holders:
             if origin := getattr(holder, attribute, None):
-                return vocabulary_of(origin, ends)
+                return _read_files(origin, ends)
     raise TypeError(
         "a tokenizer is a hub id, a path, a Vocabulary, or a tokenizers or transformers object, "
         f"not {type(tokenizer).__name__}"

@@ -1,7 +1,7 @@
 //! The comparison behind `sgc.diff`.
 
-use crate::compiler::Source;
 use crate::grammar::Grammar;
+use crate::source::Source;
 use crate::task;
 use pyo3::prelude::*;
 use sgc_compiler::Report;
@@ -19,7 +19,7 @@ impl Operand {
             Self::Grammar(grammar) => Ok(Side::grammar(&grammar.get().0)?),
             Self::Source(source) => {
                 let source = source.get();
-                Side::source(&source.source, &source.options).map_err(|e| source.report(&e))
+                Side::source(&source.source, &source.options).map_err(|error| source.report(&error))
             }
         }
     }

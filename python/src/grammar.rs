@@ -26,7 +26,10 @@ impl Grammar {
         name: Option<&str>,
         vocabulary: Option<&Vocabulary>,
     ) -> PyResult<Self> {
-        py.detach(|| Self::pick(&attach(Artifact::open(path), vocabulary)?, name))
+        py.detach(|| {
+            let artifact = Artifact::open(path).map_err(error::runtime)?;
+            Self::pick(&with_vocabulary(artifact, vocabulary)?, name)
+        })
     }
 
     /// Reads every grammar of an artifact, by name.
@@ -38,9 +41,14 @@ impl Grammar {
         vocabulary: Option<&Vocabulary>,
     ) -> PyResult<BTreeMap<String, Self>> {
         py.detach(|| {
-            let artifact = attach(Artifact::open(path), vocabulary)?;
-            let named = |name: &str| Ok((name.to_owned(), Self::pick(&artifact, Some(name))?));
-            artifact.names().map(named).collect()
+            let artifact = Artifact::open(path).map_err(error::runtime)?;
+            let artifact = with_vocabulary(artifact, vocabulary)?;
+            let mut grammars = BTreeMap::new();
+            for name in artifact.names() {
+                let grammar = artifact.grammar(name).map_err(error::runtime)?;
+                grammars.insert(name.to_owned(), Self(grammar));
+            }
+            Ok(grammars)
         })
     }
 
@@ -57,7 +65,10 @@ impl Grammar {
             Ok(bytes) => bytes.into_owned(),
             Err(_) => pyo3::buffer::PyBuffer::<u8>::get(data)?.to_vec(py)?,
         };
-        py.detach(|| Self::pick(&attach(Artifact::from_bytes(bytes), vocabulary)?, name))
+        py.detach(|| {
+            let artifact = Artifact::from_bytes(bytes).map_err(error::runtime)?;
+            Self::pick(&with_vocabulary(artifact, vocabulary)?, name)
+        })
     }
 
     /// Writes an artifact. A thin one leaves the vocabulary out.
@@ -82,7 +93,15 @@ impl Grammar {
     /// The bytes that `save` writes.
     #[pyo3(signature = (thin=false))]
     fn to_bytes<'py>(&self, py: Python<'py>, thin: bool) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &py.detach(|| writer(&[self], thin).map(|w| w.to_bytes()))?))
+        let bytes = py.detach(|| writer(&[self], thin).map(|writer| writer.to_bytes()))?;
+        Ok(PyBytes::new(py, &bytes))
+    }
+
+    /// What a finished output says: a message with its tool calls, a JSON value, or else the text.
+    /// It must show special tokens by their names. Raises `sgc.ParseError`.
+    fn parse<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+        let json = py.detach(|| self.0.parse(text)).map_err(error::parse)?.to_json();
+        py.import("json")?.call_method1("loads", (json,))
     }
 
     /// A matcher at the start of a text. With `max_tokens`, its masks lead to a complete text
@@ -147,7 +166,9 @@ impl Grammar {
         &self,
         py: Python<'py>,
     ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        Ok((py.get_type::<Self>().getattr("from_bytes")?, (self.to_bytes(py, false)?,)))
+        let from_bytes = py.get_type::<Self>().getattr("from_bytes")?;
+        let arguments = (self.to_bytes(py, false)?,);
+        Ok((from_bytes, arguments))
     }
 }
 
@@ -156,31 +177,33 @@ impl Grammar {
         self.0.info().map_err(error::runtime)
     }
 
+    /// The grammar called `name`, or else the artifact's only one.
     fn pick(artifact: &Artifact, name: Option<&str>) -> PyResult<Self> {
-        let only = artifact.names().next().filter(|_| artifact.names().len() == 1);
-        let Some(name) = name.or(only) else {
-            let names: Vec<_> = artifact.names().collect();
-            let message = format!("give `name`: the artifact has the grammars {names:?}");
-            return Err(ArtifactError::new_err(message));
-        };
-        artifact.grammar(name).map(Self).map_err(error::runtime)
+        let names: Vec<_> = artifact.names().collect();
+        match (name, &names[..]) {
+            (Some(name), _) | (None, &[name]) => {
+                artifact.grammar(name).map(Self).map_err(error::runtime)
+            }
+            (None, _) => {
+                let message = format!("give `name`: the artifact has the grammars {names:?}");
+                Err(ArtifactError::new_err(message))
+            }
+        }
     }
 }
 
-fn attach(
-    artifact: Result<Artifact, sgc_runtime::Error>,
-    vocabulary: Option<&Vocabulary>,
-) -> PyResult<Artifact> {
-    let artifact = match vocabulary {
-        Some(vocabulary) => artifact.and_then(|artifact| artifact.with_vocabulary(&vocabulary.0)),
-        None => artifact,
-    };
-    artifact.map_err(error::runtime)
+fn with_vocabulary(artifact: Artifact, vocabulary: Option<&Vocabulary>) -> PyResult<Artifact> {
+    match vocabulary {
+        Some(vocabulary) => artifact.with_vocabulary(&vocabulary.0).map_err(error::runtime),
+        None => Ok(artifact),
+    }
 }
 
 fn writer(grammars: &[&Grammar], thin: bool) -> PyResult<ArtifactWriter> {
     let first = grammars.first().ok_or_else(|| PyValueError::new_err("there is no grammar"))?;
     let mut writer = ArtifactWriter::new(first.0.vocabulary()).thin(thin);
-    grammars.iter().try_for_each(|grammar| writer.add(&grammar.0)).map_err(error::runtime)?;
+    for grammar in grammars {
+        writer.add(&grammar.0).map_err(error::runtime)?;
+    }
     Ok(writer)
 }

@@ -4,25 +4,29 @@
 //! the `sgc` package, whose `_native.pyi` documents this module.
 
 mod bitmask;
+mod cache;
 mod compiler;
 mod diff;
 mod dlpack;
 mod error;
 mod grammar;
 mod matcher;
+mod source;
 mod task;
 mod vocabulary;
 
 /// The native part of sgc. Import `sgc`, not this.
-// A mask is written with no lock but the GIL.
+// The module asks for the GIL, because nothing else protects a mask while it is written.
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
     use super::{
-        compiler::{Cache, Compiler, Source},
+        cache::Cache,
+        compiler::{Compiler, detect_tool_format},
         diff::diff,
         grammar::Grammar,
         matcher::{Matcher, fill_bitmasks},
+        source::{Source, option_names, tool_format_of_file},
         vocabulary::Vocabulary,
     };
 

@@ -10,7 +10,7 @@ use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 #[pyclass(module = "sgc")]
 pub(crate) struct Matcher(pub sgc_runtime::Matcher);
 
-/// A list of numbers is not text, so token ids cannot be taken for bytes.
+/// A `str` or `bytes`. A `Vec<u8>` would also take a list of token ids, and read them as bytes.
 #[derive(FromPyObject)]
 enum Text {
     #[pyo3(annotation = "str")]
@@ -51,7 +51,7 @@ impl Matcher {
     /// Undoes the last `steps` accepted tokens or texts.
     #[pyo3(signature = (steps=1))]
     fn rollback(&mut self, steps: i64) -> PyResult<()> {
-        self.0.rollback(count("steps", steps)?).map_err(error::runtime)
+        self.0.rollback(non_negative("steps", steps)?).map_err(error::runtime)
     }
 
     /// Goes back to the start of a text. The end tokens stay, and a token budget starts anew.
@@ -92,7 +92,7 @@ impl Matcher {
 
     /// Makes the text end within this many more tokens, the end token included; None lifts that.
     pub(crate) fn set_token_budget(&mut self, tokens: Option<i64>) -> PyResult<()> {
-        let tokens = tokens.map(|tokens| count("a token budget", tokens)).transpose()?;
+        let tokens = tokens.map(|tokens| non_negative("a token budget", tokens)).transpose()?;
         self.0.set_token_budget(tokens).map_err(error::runtime)
     }
 
@@ -125,7 +125,7 @@ impl Matcher {
     }
 }
 
-fn count(what: &str, number: i64) -> PyResult<usize> {
+fn non_negative(what: &str, number: i64) -> PyResult<usize> {
     number.try_into().map_err(|_| PyValueError::new_err(format!("{what} cannot be {number}")))
 }
 
@@ -144,7 +144,10 @@ pub(crate) fn fill_bitmasks(
         return Err(PyValueError::new_err(message));
     }
     let mut bitmask = Bitmask::of(array)?;
-    rows.iter().try_for_each(|&row| bitmask.row(row).map(drop))?;
+    // Every row is checked before any is written.
+    for &row in &rows {
+        bitmask.row(row)?;
+    }
     for (matcher, row) in matchers.iter().zip(rows) {
         let mask = bitmask.row(row)?;
         match matcher {

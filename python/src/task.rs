@@ -6,13 +6,16 @@
 use crate::error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use sgc_compiler::internal::Code;
 use sgc_compiler::{Interrupt, Report};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-const SIGNAL_POLL: Duration = Duration::from_millis(50);
-const STACK: usize = 16 << 20;
+/// How often the waiting thread runs Python's signal handlers. Ctrl-C is noticed within this time.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+/// The bytes of the worker's stack, which is twice the usual size of a main thread's.
+const STACK_SIZE: usize = 16 << 20;
 
 /// Runs `work`, whose interrupt fires after `timeout` seconds or when a signal handler raises.
 pub(crate) fn run<T: Send>(
@@ -20,36 +23,47 @@ pub(crate) fn run<T: Send>(
     timeout: Option<f64>,
     work: impl FnOnce(&Interrupt) -> Result<T, Report> + Send,
 ) -> PyResult<T> {
-    let interrupt = &match timeout {
-        Some(seconds) if seconds.is_nan() || seconds < 0.0 => {
-            return Err(PyValueError::new_err("the timeout must be a number of seconds"));
-        }
-        _ => timeout.and_then(deadline).map_or_else(Interrupt::default, Interrupt::at),
-    };
+    let interrupt = &interrupt_after(timeout)?;
     py.detach(|| {
         thread::scope(|scope| {
-            let (running, ended) = mpsc::channel::<()>();
-            let worker =
-                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || {
-                    let _running = running;
-                    work(interrupt)
-                })?;
-            let mut signals = Ok(());
-            while signals.is_ok()
-                && ended.recv_timeout(SIGNAL_POLL) == Err(RecvTimeoutError::Timeout)
-            {
-                // There is no interpreter to attach to while it shuts down.
-                signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
-            }
+            // Nothing is sent. The channel closes when the worker ends, even by a panic.
+            let (sender, receiver) = mpsc::channel::<()>();
+            let builder = thread::Builder::new().stack_size(STACK_SIZE);
+            let worker = builder.spawn_scoped(scope, move || {
+                let _sender = sender;
+                work(interrupt)
+            })?;
+            let waited = handle_signals_until_closed(&receiver);
             interrupt.cancel();
-            let result = worker.join();
-            signals?;
-            let bug = |_| Err(Report::new("internal", "sgc failed on this source; this is a bug"));
-            result.unwrap_or_else(bug).map_err(error::compile)
+            let joined = worker.join();
+            waited?;
+            let result = joined.unwrap_or_else(|_panic| {
+                Err(Report::new(Code::Internal.name(), "sgc failed on this source; this is a bug"))
+            });
+            result.map_err(error::compile)
         })
     })
 }
 
-fn deadline(seconds: f64) -> Option<Instant> {
-    Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?)
+fn interrupt_after(timeout: Option<f64>) -> PyResult<Interrupt> {
+    let Some(seconds) = timeout else { return Ok(Interrupt::default()) };
+    if seconds.is_nan() || seconds < 0.0 {
+        return Err(PyValueError::new_err("the timeout must be a number of seconds"));
+    }
+    if let Ok(duration) = Duration::try_from_secs_f64(seconds)
+        && let Some(deadline) = Instant::now().checked_add(duration)
+    {
+        return Ok(Interrupt::at(deadline));
+    }
+    // A time too long for the clock, such as infinity, never ends.
+    Ok(Interrupt::default())
+}
+
+/// Waits for the channel to close. It stops early with the exception that a signal handler raises.
+fn handle_signals_until_closed(receiver: &Receiver<()>) -> PyResult<()> {
+    while receiver.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        // There is no interpreter to attach to while it shuts down.
+        Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))?;
+    }
+    Ok(())
 }

@@ -12,8 +12,12 @@ use std::path::PathBuf;
 #[pyclass(frozen, module = "sgc")]
 pub(crate) struct Vocabulary(pub sgc_runtime::Vocabulary);
 
+/// A tokenizer's vocabulary, and its chat template for tools if it has one.
+type WithTemplate = (Vocabulary, Option<String>);
+
+/// A token as the constructor takes it: `bytes` for text, or a `str` for a special token.
 #[derive(IntoPyObject)]
-enum Listed<'a> {
+enum PickledToken<'a> {
     Text(&'a [u8]),
     Special(&'a str),
 }
@@ -22,21 +26,18 @@ enum Listed<'a> {
 impl Vocabulary {
     #[new]
     fn new(py: Python<'_>, tokens: Vec<Bound<'_, PyAny>>, end_tokens: Vec<u32>) -> PyResult<Self> {
-        let token = |token: &Bound<'_, PyAny>| {
-            let text = token.extract::<&[u8]>().map(|bytes| Token::Text(bytes.to_vec()));
-            text.or_else(|_| token.extract().map(Token::Special)).map_err(|_| {
-                PyTypeError::new_err("a token is bytes for text, or a str for a special token")
-            })
-        };
-        let tokens = tokens.iter().map(token).collect::<PyResult<Vec<_>>>()?;
-        py.detach(|| sgc_runtime::Vocabulary::new(tokens, &end_tokens))
-            .map(Self)
-            .map_err(error::runtime)
+        let tokens = tokens.iter().map(extract_token).collect::<PyResult<Vec<_>>>()?;
+        let vocabulary = py.detach(|| sgc_runtime::Vocabulary::new(tokens, &end_tokens));
+        Ok(Self(vocabulary.map_err(error::runtime)?))
     }
 
     #[staticmethod]
-    fn _from_path(py: Python<'_>, path: PathBuf, end_tokens: Option<Vec<u32>>) -> PyResult<Self> {
-        Self::of(py, || internal::from_path(&path, end_tokens.as_deref()))
+    fn _from_path(
+        py: Python<'_>,
+        path: PathBuf,
+        end_tokens: Option<Vec<u32>>,
+    ) -> PyResult<WithTemplate> {
+        Self::load(py, || internal::from_path(&path, end_tokens.as_deref()))
     }
 
     #[staticmethod]
@@ -45,8 +46,8 @@ impl Vocabulary {
         json: &str,
         configs: Option<PathBuf>,
         end_tokens: Vec<u32>,
-    ) -> PyResult<Self> {
-        Self::of(py, || internal::from_json_and_configs(json, configs.as_deref(), &end_tokens))
+    ) -> PyResult<WithTemplate> {
+        Self::load(py, || internal::from_json_and_configs(json, configs.as_deref(), &end_tokens))
     }
 
     /// The length of a mask with a bit for every token.
@@ -90,21 +91,36 @@ impl Vocabulary {
         format!("<sgc.Vocabulary of {} tokens, {}>", self.0.len(), self.0.fingerprint())
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<Listed<'_>>, &[u32])) {
-        let listed = |id| match self.0.token_bytes(id) {
-            Some(bytes) => Listed::Text(bytes),
-            None => Listed::Special(self.0.special_name(id).unwrap_or_default()),
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Bound<'py, PyType>, (Vec<PickledToken<'_>>, &[u32])) {
+        let pickled = |id| match self.0.token_bytes(id) {
+            Some(bytes) => PickledToken::Text(bytes),
+            None => PickledToken::Special(self.0.special_name(id).unwrap_or_default()),
         };
-        let tokens = (0..).take(self.0.len()).map(listed).collect();
+        let tokens = (0..).take(self.0.len()).map(pickled).collect();
         (py.get_type::<Self>(), (tokens, self.0.end_tokens()))
     }
 }
 
 impl Vocabulary {
-    fn of(
+    /// The vocabulary of the tokenizer that `load` reads, which it does without the GIL.
+    fn load(
         py: Python<'_>,
         load: impl FnOnce() -> Result<Tokenizer, sgc_tokenizer::Error> + Send,
-    ) -> PyResult<Self> {
-        Ok(Self(py.detach(load).map_err(error::tokenizer)?.vocabulary().clone()))
+    ) -> PyResult<WithTemplate> {
+        let tokenizer = py.detach(load).map_err(error::tokenizer)?;
+        Ok((Self(tokenizer.vocabulary().clone()), tokenizer.tool_chat_template().map(String::from)))
     }
+}
+
+fn extract_token(token: &Bound<'_, PyAny>) -> PyResult<Token> {
+    if let Ok(bytes) = token.extract::<&[u8]>() {
+        return Ok(Token::Text(bytes.to_vec()));
+    }
+    if let Ok(name) = token.extract::<String>() {
+        return Ok(Token::Special(name));
+    }
+    Err(PyTypeError::new_err("a token is bytes for text, or a str for a special token"))
 }

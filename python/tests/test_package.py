@@ -36,13 +36,24 @@ def test_a_plugin_is_found_by_its_entry_point(group):
     assert callable(entry.load())
 
 
-def test_the_manuals_examples_run_in_order(tmp_path, monkeypatch):
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+def run_examples(page, folder):
+    """Runs a page's Python blocks in order, and gives the names that they define."""
+    manual = (ROOT / "docs" / page).read_text(encoding="utf-8")
     program = "".join(re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL))
     # A folder of the hub model's name stands in for it.
-    monkeypatch.chdir(tmp_path)
-    save_model(tmp_path / re.search(r'name = "(.*)"', program)[1])
+    save_model(folder / re.search(r'name = "(.*)"', program)[1])
     exec(program, names := {"__name__": "manual"})
+    return names
+
+
+def test_the_guide_to_tools_executes_a_call_for_each_question(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(run_examples("tools.md", tmp_path)["results"]) == 2
+
+
+def test_the_manuals_examples_run_in_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_examples("python.md", tmp_path)
     output = names["tokens"][names["inputs"]["input_ids"].shape[1] :]
     for text in (names["text"], text_of(output, names["grammar"].vocabulary)):
         names["Review"].model_validate_json(text, strict=True)

@@ -1,8 +1,11 @@
 //! Everything that can go wrong in the runtime.
 
 use crate::Fingerprint;
-use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// The most names of grammars that a message lists. An artifact may hold thousands.
+const MAX_NAMES_SHOWN: usize = 20;
 
 /// A fault in an artifact, or a call that a matcher cannot honour.
 #[derive(Debug)]
@@ -14,7 +17,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// The system's reason.
-        source: std::io::Error,
+        source: io::Error,
     },
     /// The bytes do not start as an artifact does.
     NotAnArtifact,
@@ -88,7 +91,7 @@ pub enum Error {
         /// The first byte that does not fit.
         offset: usize,
     },
-    /// The mask has no bit for some text token.
+    /// The mask is too short to have a bit for every text token.
     #[non_exhaustive]
     MaskTooNarrow {
         /// The words needed.
@@ -96,7 +99,7 @@ pub enum Error {
         /// The words given.
         found: usize,
     },
-    /// More accept calls were to be undone than were made.
+    /// A rollback asks to undo more accept calls than were made.
     #[non_exhaustive]
     RollbackTooFar {
         /// The calls to undo.
@@ -112,6 +115,21 @@ pub enum Error {
         /// The budget.
         budget: usize,
     },
+    /// The text is only the start of an output, so it cannot be parsed.
+    Unfinished,
+    /// The text is a whole output, but cannot be parsed.
+    #[non_exhaustive]
+    Unreadable {
+        /// Why not.
+        cause: String,
+    },
+}
+
+impl Error {
+    /// Turns the system's error for the file at `path` into one that names the file.
+    pub(crate) fn io_at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
 }
 
 impl fmt::Display for Error {
@@ -129,14 +147,8 @@ impl fmt::Display for Error {
                 write!(f, "the artifact uses {feature}, which needs a later version of sgc")
             }
             Self::UnknownGrammar { name, available } => {
-                const SHOWN: usize = 20;
-                let shown = available[..available.len().min(SHOWN)].join(", ");
                 write!(f, "the artifact has no grammar named `{name}`; it has ")?;
-                match available.len() {
-                    0 => f.write_str("none"),
-                    1..=SHOWN => f.write_str(&shown),
-                    count => write!(f, "{shown} and {} more", count - SHOWN),
-                }
+                write_names(f, available)
             }
             Self::DuplicateGrammar { name } => write!(f, "two grammars are named `{name}`"),
             Self::MissingVocabulary { expected } => write!(
@@ -154,6 +166,8 @@ impl fmt::Display for Error {
             Self::UnknownToken { token } => write!(f, "token {token} is not in the vocabulary"),
             Self::TokenRefused { token } => write!(f, "token {token} is not allowed here"),
             Self::TextRefused { offset } => write!(f, "the text is not allowed from byte {offset}"),
+            Self::Unfinished => f.write_str("the output is unfinished"),
+            Self::Unreadable { cause } => write!(f, "the output cannot be parsed: {cause}"),
             Self::MaskTooNarrow { needed, found } => {
                 write!(f, "the mask has {found} words, and the vocabulary needs {needed}")
             }
@@ -170,3 +184,15 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+fn write_names(f: &mut fmt::Formatter<'_>, names: &[String]) -> fmt::Result {
+    if names.is_empty() {
+        return f.write_str("none");
+    }
+    let (shown, others) = names.split_at(names.len().min(MAX_NAMES_SHOWN));
+    f.write_str(&shown.join(", "))?;
+    if !others.is_empty() {
+        write!(f, " and {} more", others.len())?;
+    }
+    Ok(())
+}

@@ -21,12 +21,19 @@
 compile_error!("artifacts are little-endian and used in place, so the target must be too");
 
 mod artifact;
+mod atomic_file;
+#[allow(missing_docs, reason = "public only to the compiler, through `internal`")]
+mod bitset;
 #[allow(missing_docs, reason = "public only to the compiler, through `internal`")]
 mod engine;
 mod error;
 mod format;
 mod grammar;
+mod ids;
 mod matcher;
+mod parse;
+mod print;
+mod text;
 mod vocabulary;
 mod writer;
 
@@ -34,6 +41,7 @@ pub use artifact::Artifact;
 pub use error::Error;
 pub use grammar::{Grammar, Info, Stats};
 pub use matcher::Matcher;
+pub use parse::{Message, Parsed, ToolCall};
 pub use vocabulary::{Fingerprint, Token, Vocabulary};
 pub use writer::ArtifactWriter;
 
@@ -42,9 +50,23 @@ pub use writer::ArtifactWriter;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::artifact::Aligned;
-    pub use crate::engine::{automaton, dfa, machine, stack, table};
-    pub use crate::format::container::reseal;
-    pub use crate::grammar::assemble;
-    pub use crate::vocabulary::sets::{char_count, common_sets};
-    pub use crate::writer::{is_temporary, replace};
+    pub use crate::atomic_file::{is_temporary, replace};
+    pub use crate::define_id;
+    pub use crate::engine::{
+        automaton, collection, cost, distinct, frame, lazy_dfa, stack, stepper, table,
+    };
+    pub use crate::format::container::recompute_checksums;
+    pub use crate::grammar::{assemble, with_turn};
+    pub use crate::ids::{Id, IdVec};
+    pub use crate::parse::follow::{Position, rejection};
+    pub use crate::parse::{syntax, turn_syntax};
+    pub use crate::print::{LEGEND, Listing};
+    pub use crate::text::{TextError, decode_text};
+    pub use crate::vocabulary::common_sets::{COMMON_SET_COUNT, CommonSetId};
+    pub use crate::vocabulary::sets::{char_count, common_set, is_continuation};
+
+    /// Sets of tokens as bits.
+    pub mod bitset {
+        pub use crate::bitset::{contains, insert};
+    }
 }

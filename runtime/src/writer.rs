@@ -1,14 +1,12 @@
-//! Writing a `.sgc` file.
+//! Gathers grammars into a `.sgc` file.
+//!
+//! A vocabulary and a grammar already hold their sections as bytes, so writing only joins them.
 
-use crate::format::container::{self, FILE, Kind};
-use crate::format::records;
-use crate::{Error, Grammar, Vocabulary};
+use crate::format::section::{Owner, Section, SectionKind};
+use crate::format::{container, metadata};
+use crate::{Error, Grammar, Vocabulary, atomic_file};
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Gathers grammars that share a vocabulary into one artifact. They are stored by name, so the
 /// order in which they are added does not matter.
@@ -41,26 +39,36 @@ impl ArtifactWriter {
     /// Adds a grammar. Fails if its name is taken, or it is for another vocabulary.
     pub fn add(&mut self, grammar: &Grammar) -> Result<(), Error> {
         grammar.vocabulary().check_matches(&self.vocabulary)?;
-        match self.grammars.entry(grammar.name().into()) {
-            Entry::Occupied(taken) => Err(Error::DuplicateGrammar { name: taken.key().clone() }),
-            Entry::Vacant(free) => {
-                free.insert(grammar.clone());
-                Ok(())
-            }
+        let name = grammar.name().to_owned();
+        if self.grammars.contains_key(&name) {
+            return Err(Error::DuplicateGrammar { name });
         }
+        self.grammars.insert(name, grammar.clone());
+        Ok(())
     }
 
     /// The bytes of the file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let vocabulary = &self.vocabulary;
         let names: Vec<_> = self.grammars.keys().map(String::as_str).collect();
-        let contents = records::write_contents(self.vocabulary.fingerprint(), &names);
-        let mut sections = vec![(FILE, Kind::CONTENTS, &*contents)];
+        let contents = metadata::write_contents(vocabulary.fingerprint(), &names);
+
+        let file_section = |kind, bytes| Section { owner: Owner::FILE, kind, bytes };
+        let mut sections = vec![file_section(SectionKind::CONTENTS, &contents)];
         if !self.thin {
-            sections.push((FILE, Kind::VOCABULARY, self.vocabulary.section()));
-            sections.push((FILE, Kind::TOKEN_SETS, &self.vocabulary.sets().section));
+            sections.push(file_section(SectionKind::VOCABULARY, vocabulary.section()));
+            sections.push(file_section(SectionKind::TOKEN_SETS, &vocabulary.sets().section));
+            let mut automata = self.grammars.values().map(|grammar| &grammar.parts.automaton);
+            if automata.any(|automaton| automaton.collections().has_distinct_members()) {
+                let sorted = &vocabulary.sorted().section;
+                sections.push(file_section(SectionKind::SORTED_TOKENS, sorted));
+            }
         }
-        for (owner, grammar) in (1..).zip(self.grammars.values()) {
-            sections.extend(grammar.sections().map(|(kind, bytes)| (owner, kind, bytes)));
+        for (position, grammar) in self.grammars.values().enumerate() {
+            let owner = Owner::grammar(position);
+            for (kind, bytes) in grammar.sections() {
+                sections.push(Section { owner, kind, bytes });
+            }
         }
         container::write(&sections)
     }
@@ -68,39 +76,6 @@ impl ArtifactWriter {
     /// Writes the file, whole or not at all: on failure an existing one is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        replace(path, &self.to_bytes()).map_err(|source| Error::Io { path: path.into(), source })
+        atomic_file::replace(path, &self.to_bytes()).map_err(Error::io_at(path))
     }
-}
-
-/// Writes a temporary file beside `path` and renames it. A link is followed, and a device or pipe
-/// is written to, not replaced.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    static SERIAL: AtomicU64 = AtomicU64::new(0);
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let (temporary, mut file) = loop {
-        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let temporary = path.with_file_name(format!(".sgc-{}-{serial}.tmp", std::process::id()));
-        match File::create_new(&temporary) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => break (temporary, file?),
-        }
-    };
-    let written = file.write_all(bytes).and_then(|()| {
-        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
-        file.sync_all()?;
-        drop(file);
-        fs::rename(&temporary, &path)
-    });
-    // The write's own error is the one worth reporting.
-    written.inspect_err(|_| drop(fs::remove_file(&temporary)))
-}
-
-/// Whether this is one of [`replace`]'s temporary files, as a killed process leaves behind.
-pub fn is_temporary(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str());
-    name.is_some_and(|name| name.starts_with(".sgc-") && name.ends_with(".tmp"))
 }

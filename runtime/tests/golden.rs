@@ -8,10 +8,10 @@ fn full() -> Artifact {
     Artifact::from_static(include_artifact!("../../fixtures/golden/v1-full.sgc")).unwrap()
 }
 
-fn replay(artifact: &Artifact) {
+fn replay(artifact: &Artifact, masks: &str) {
     artifact.verify().unwrap();
     let mut current: Option<Matcher> = None;
-    for (number, line) in (1..).zip(MASKS.lines()) {
+    for (number, line) in (1..).zip(masks.lines()) {
         let (first, second) = line.trim().split_once(' ').unwrap();
         if !line.starts_with(' ') {
             let grammar = artifact.grammar(first).unwrap();
@@ -32,7 +32,7 @@ fn replay(artifact: &Artifact) {
 #[test]
 fn version_1_full() {
     let artifact = full();
-    replay(&artifact);
+    replay(&artifact, MASKS);
     let info = artifact.info("reasoning").unwrap();
     assert_eq!((&*info.format, &info.source[..16]), ("gbnf", "root ::= <think>"));
     assert!(artifact.grammar("partial-table").unwrap().stats().has_fallback);
@@ -51,7 +51,7 @@ fn version_1_thin() {
     let writes = |vocabulary| ArtifactWriter::new(vocabulary).to_bytes();
     assert!(writes(&vocabulary) == writes(&stored));
     let thin = Artifact::from_static(include_artifact!("../../fixtures/golden/v1-thin.sgc"));
-    replay(&thin.unwrap().with_vocabulary(&vocabulary).unwrap());
+    replay(&thin.unwrap().with_vocabulary(&vocabulary).unwrap(), MASKS);
 }
 
 #[cfg(feature = "mmap")]
@@ -59,5 +59,24 @@ fn version_1_thin() {
 fn version_1_mapped() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/golden/v1-full.sgc");
     // SAFETY: golden files never change.
-    replay(&unsafe { Artifact::map(path) }.unwrap());
+    replay(&unsafe { Artifact::map(path) }.unwrap(), MASKS);
+}
+
+#[test]
+fn version_1_collections() {
+    let bytes = include_artifact!("../../fixtures/golden/v1-collections.sgc");
+    let masks = include_str!("../../fixtures/golden/v1-collections-masks.txt");
+    replay(&Artifact::from_static(bytes).unwrap(), masks);
+}
+
+#[test]
+fn version_1_turns() {
+    let artifact =
+        Artifact::from_static(include_artifact!("../../fixtures/golden/v1-turns.sgc")).unwrap();
+    artifact.verify().unwrap();
+    for line in include_str!("../../fixtures/golden/v1-turns.txt").lines() {
+        let [name, text, message] = Vec::from_iter(line.split('\t'))[..] else { panic!("{line}") };
+        let parsed = artifact.grammar(name).unwrap().parse(&text.replace("\\n", "\n"));
+        assert_eq!(parsed.unwrap().to_json(), message);
+    }
 }

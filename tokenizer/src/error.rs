@@ -1,9 +1,8 @@
-//! The crate's one error type: a kind, the file or model at fault, and the cause.
+//! The crate's one error type: a kind and a message.
 
-use std::fmt;
-use std::path::Path;
+use std::{fmt, io};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for callers that react differently to different faults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,37 +24,13 @@ pub enum ErrorKind {
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
-    origin: Option<String>,
-    cause: String,
+    /// The cause, after the name of the file or model at fault if there is one.
+    message: String,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
-        Self { kind, origin: None, cause: cause.to_string() }
-    }
-
-    pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Malformed, cause)
-    }
-
-    /// The refusal of a tokenizer whose tokens have no fixed bytes.
-    pub(crate) fn no_fixed_bytes(kind: &str) -> Self {
-        let cause = format!(
-            "{kind} tokenizers are not supported: the spaces between their words belong to no \
-             token, so tokens cannot be mapped to bytes; use a model with a byte-level BPE or \
-             SentencePiece tokenizer"
-        );
-        Self::new(ErrorKind::Unsupported, cause)
-    }
-
-    /// Names the file or model at fault, unless a nearer one is already named.
-    pub(crate) fn of(mut self, origin: impl fmt::Display) -> Self {
-        self.origin.get_or_insert_with(|| origin.to_string());
-        self
-    }
-
-    pub(crate) fn in_file(self, path: &Path) -> Self {
-        self.of(path.display())
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
     }
 
     /// The kind of fault.
@@ -65,24 +40,28 @@ impl Error {
 }
 
 #[doc(hidden)]
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        match error.kind() {
-            std::io::ErrorKind::NotFound => {
-                Self::new(ErrorKind::NotFound, "no such file or folder")
-            }
-            std::io::ErrorKind::UnexpectedEof => Self::malformed("the file is cut short"),
-            _ => Self::new(ErrorKind::Io, error),
-        }
+impl From<sgc_vocabulary::Error> for Error {
+    fn from(error: sgc_vocabulary::Error) -> Self {
+        let kind = match error.kind() {
+            sgc_vocabulary::ErrorKind::NotFound => ErrorKind::NotFound,
+            sgc_vocabulary::ErrorKind::Io => ErrorKind::Io,
+            sgc_vocabulary::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Malformed,
+        };
+        Self::new(kind, error)
+    }
+}
+
+#[doc(hidden)]
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        sgc_vocabulary::Error::from(error).into()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(origin) = &self.origin {
-            write!(f, "{origin}: ")?;
-        }
-        f.write_str(&self.cause)
+        f.write_str(&self.message)
     }
 }
 

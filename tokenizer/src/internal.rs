@@ -1,14 +1,15 @@
 //! What the Python package of the same version shares with this crate. Not part of the API:
 //! anything here may change in any release.
 
+use crate::Tokenizer;
 use crate::error::Result;
-use crate::hints::ModelHints;
-use crate::{Repository, Tokenizer, formats};
+use sgc_vocabulary::internal::{LoadedTokenizer, LocalFiles};
 use std::path::Path;
 
 /// Loads a file or a folder. Given `end_tokens`, its own may be missing or wrong.
 pub fn from_path(path: &Path, end_tokens: Option<&[u32]>) -> Result<Tokenizer> {
-    Tokenizer::read(&Repository::from_path(path)?, end_tokens)
+    let files = LocalFiles::new(path)?;
+    Ok(Tokenizer::new(LoadedTokenizer::from_files(&files, end_tokens)?))
 }
 
 /// Reads the text of a `tokenizer.json`, with the model's configs in the folder `configs`.
@@ -18,10 +19,5 @@ pub fn from_json_and_configs(
     configs: Option<&Path>,
     end_tokens: &[u32],
 ) -> Result<Tokenizer> {
-    let mut hints = match configs {
-        Some(folder) => ModelHints::read(&Repository::from_path(folder)?)?,
-        None => ModelHints::default(),
-    };
-    hints.end_tokens.extend(end_tokens);
-    Tokenizer::new(formats::read_json(json.to_owned())?, &hints, None)
+    Ok(Tokenizer::new(LoadedTokenizer::from_json(json, configs, end_tokens)?))
 }

@@ -8,31 +8,24 @@
 //! # Ok::<(), sgc_tokenizer::Error>(())
 //! ```
 //!
-//! Each file format is read into one form, which the model's configs then complete. Loading reads
-//! only what the vocabulary needs; the encoder is built when text is first encoded.
+//! `sgc-vocabulary` reads the files. This crate adds the encoder, which is built when text is first
+//! encoded, and with the feature `hub` it downloads models by their Hugging Face id.
 
-mod definition;
 mod encoder;
 mod error;
-mod formats;
-mod hints;
 #[cfg(feature = "hub")]
 mod hub;
 #[doc(hidden)]
 pub mod internal;
-mod recipe;
 mod repository;
-mod spelling;
-mod text;
 
 pub use error::{Error, ErrorKind};
 pub use repository::{Progress, Repository};
 
-use definition::Definition;
 use encoder::Encoder;
 use error::Result;
-use hints::ModelHints;
 use sgc_runtime::Vocabulary;
+use sgc_vocabulary::internal::{Definition, LoadedTokenizer, input_paths};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -41,15 +34,22 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub struct Tokenizer {
     vocabulary: Vocabulary,
-    shared: Arc<Shared>,
+    shared: Arc<SharedParts>,
 }
 
-struct Shared {
+/// The parts of a tokenizer that do not depend on the choice of end tokens.
+struct SharedParts {
     definition: Definition,
+    /// Built on first use, because it takes far longer than the vocabulary and masks never need it.
     encoder: OnceLock<Result<Encoder>>,
 }
 
 impl Tokenizer {
+    fn new(loaded: LoadedTokenizer) -> Self {
+        let shared = SharedParts { definition: loaded.definition, encoder: OnceLock::new() };
+        Self { vocabulary: loaded.vocabulary, shared: Arc::new(shared) }
+    }
+
     /// Loads a file, a folder or, with the `hub` feature, `owner/name[@revision]`.
     pub fn load(spec: &str) -> Result<Self> {
         Self::from_repository(&Repository::open(spec)?)
@@ -62,32 +62,14 @@ impl Tokenizer {
 
     /// Loads the tokenizer among a model's files.
     pub fn from_repository(repository: &Repository) -> Result<Self> {
-        Self::read(repository, None)
-    }
-
-    /// `end_tokens` replace those that the model's files name.
-    fn read(repository: &Repository, end_tokens: Option<&[u32]>) -> Result<Self> {
-        let path = formats::locate(repository)?;
-        let definition = formats::read(&path, repository).map_err(|e| e.in_file(&path))?;
-        // A GGUF file is complete, and often shares a folder with other models.
-        let hints = if definition.self_contained {
-            ModelHints::default()
-        } else {
-            ModelHints::read(repository)?
-        };
-        Self::new(definition, &hints, end_tokens).map_err(|e| e.in_file(&path))
+        Ok(Self::new(LoadedTokenizer::from_files(repository, None)?))
     }
 
     /// Not API. The local files that `from_repository` may read, downloaded if need be but not
     /// parsed. While they are unchanged, so is the tokenizer.
     #[doc(hidden)]
     pub fn files(repository: &Repository) -> Result<Vec<PathBuf>> {
-        let mut files = vec![formats::locate(repository)?];
-        let merges = files[0].ends_with("vocab.json").then_some("merges.txt");
-        for name in hints::FILES.into_iter().chain(merges) {
-            files.extend(repository.get(name)?);
-        }
-        Ok(files)
+        Ok(input_paths(repository)?)
     }
 
     /// Reads the text of a `tokenizer.json`. That file names no end tokens: if `end_tokens` is
@@ -96,22 +78,10 @@ impl Tokenizer {
         internal::from_json_and_configs(json, None, end_tokens)
     }
 
-    fn new(
-        mut definition: Definition,
-        hints: &ModelHints,
-        end_tokens: Option<&[u32]>,
-    ) -> Result<Self> {
-        definition.complete(hints)?;
-        Ok(Self {
-            vocabulary: definition.vocabulary(end_tokens)?,
-            shared: Arc::new(Shared { definition, encoder: OnceLock::new() }),
-        })
-    }
-
     /// The same tokenizer with other end tokens. A text token among them becomes special, which
     /// changes the vocabulary's fingerprint.
     pub fn with_end_tokens(&self, end_tokens: &[u32]) -> Result<Self> {
-        let vocabulary = self.shared.definition.vocabulary(Some(end_tokens))?;
+        let vocabulary = self.definition().vocabulary(Some(end_tokens))?;
         Ok(Self { vocabulary, shared: Arc::clone(&self.shared) })
     }
 
@@ -123,9 +93,12 @@ impl Tokenizer {
     /// Encodes a prompt: the model's start token comes first, if it has one, and the name of a
     /// special token in the text becomes that token.
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
-        let start = &self.shared.definition.prompt_start;
+        let start = self.definition().prompt_start.as_slice();
         let tokens = self.encode_chat(text)?;
-        Ok(if tokens.starts_with(start) { tokens } else { [start.clone(), tokens].concat() })
+        if tokens.starts_with(start) {
+            return Ok(tokens);
+        }
+        Ok([start, &tokens].concat())
     }
 
     /// Encodes a rendered chat template: as [`encode`](Self::encode), but adds no start token.
@@ -140,30 +113,40 @@ impl Tokenizer {
         self.encoder()?.encode_exactly(text, &self.vocabulary)
     }
 
-    fn encoder(&self) -> Result<&Encoder> {
-        let Shared { definition, encoder } = &*self.shared;
-        encoder.get_or_init(|| Encoder::new(definition)).as_ref().map_err(Error::clone)
-    }
-
     /// The Jinja text of the model's chat template.
     pub fn chat_template(&self) -> Option<&str> {
-        self.shared.definition.chat_template.as_deref()
+        self.definition().chat_template.as_deref()
+    }
+
+    /// The chat template for a conversation with tools: the one named `tool_use` if the model has
+    /// several, and otherwise [`chat_template`](Self::chat_template).
+    pub fn tool_chat_template(&self) -> Option<&str> {
+        self.definition().tool_template.as_deref().or(self.chat_template())
     }
 
     /// What a chat template calls `bos_token`.
     pub fn bos_token(&self) -> Option<&str> {
-        self.shared.definition.bos.and_then(|id| self.shared.definition.name(id))
+        self.definition().name_of(self.definition().bos_token?)
     }
 
     /// What a chat template calls `eos_token`.
     pub fn eos_token(&self) -> Option<&str> {
-        self.shared.definition.eos.and_then(|id| self.shared.definition.name(id))
+        self.definition().name_of(self.definition().eos_token?)
     }
 
     /// Whether the encoder puts a space before a text, as SentencePiece does. Such a model tends
     /// to start its output with one, so its grammars should allow a leading space.
     pub fn adds_prefix_space(&self) -> bool {
-        self.shared.definition.prefix_space
+        self.definition().adds_prefix_space
+    }
+
+    fn definition(&self) -> &Definition {
+        &self.shared.definition
+    }
+
+    fn encoder(&self) -> Result<&Encoder> {
+        let encoder = self.shared.encoder.get_or_init(|| Encoder::new(self.definition()));
+        encoder.as_ref().map_err(Error::clone)
     }
 }
 

@@ -1,9 +1,15 @@
 //! A model's files, wherever they are: in a folder, beside one named file, or on the hub.
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
+#[cfg(feature = "hub")]
+use crate::hub::HubModel;
+use sgc_vocabulary::internal::{LocalFiles, ModelFiles};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// The branch that a hub id without `@revision` means.
+pub(crate) const DEFAULT_REVISION: &str = "main";
 
 /// How far a download has come. The last report of a download has `done == total`.
 #[derive(Clone, Copy, Debug)]
@@ -17,24 +23,24 @@ pub struct Progress<'a> {
     pub total: u64,
 }
 
-pub(crate) type Reporter = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+/// The caller's function that is told of downloads.
+pub(crate) type ProgressReporter = dyn Fn(Progress<'_>) + Send + Sync;
 
 /// The files of one model.
 #[derive(Clone)]
 pub struct Repository {
+    /// The path or hub id as the user gave it, which errors repeat.
     spec: String,
-    place: Place,
-    reporter: Option<Reporter>,
+    location: ModelLocation,
+    reporter: Option<Arc<ProgressReporter>>,
 }
 
 #[derive(Clone)]
-enum Place {
-    Local {
-        folder: PathBuf,
-        file: Option<PathBuf>,
-    },
+enum ModelLocation {
+    Local(LocalFiles),
+    /// Clones share the model, so that the hub is asked for its file list only once.
     #[cfg(feature = "hub")]
-    Hub(Arc<crate::hub::Model>),
+    Hub(Arc<HubModel>),
 }
 
 impl Repository {
@@ -42,36 +48,29 @@ impl Repository {
     /// Nothing is downloaded yet.
     pub fn open(spec: &str) -> Result<Self> {
         let path = Path::new(spec);
-        let (id, revision) = spec.split_once('@').unwrap_or((spec, "main"));
+        let (id, revision) = spec.split_once('@').unwrap_or((spec, DEFAULT_REVISION));
         if path.exists() || !is_hub_id(id) || revision.is_empty() {
             return Self::from_path(path);
         }
         #[cfg(feature = "hub")]
         {
-            let place = Place::Hub(Arc::new(crate::hub::Model::new(id, revision)));
-            Ok(Self { spec: spec.to_owned(), place, reporter: None })
+            let location = ModelLocation::Hub(Arc::new(HubModel::new(id, revision)));
+            Ok(Self { spec: spec.to_owned(), location, reporter: None })
         }
         #[cfg(not(feature = "hub"))]
         {
             let cause = "no such file or folder, and hub ids need the `hub` feature";
-            Err(Error::new(ErrorKind::NotFound, cause).of(spec))
+            Err(crate::Error::new(crate::ErrorKind::NotFound, format!("{spec}: {cause}")))
         }
     }
 
     /// A file or a folder, never a hub model. Other files are looked for beside a named one.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let place = if path.metadata().map_err(|e| Error::from(e).in_file(path))?.is_dir() {
-            Place::Local { folder: path.to_owned(), file: None }
-        } else {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            let folder = folder.unwrap_or(Path::new(".")).to_owned();
-            Place::Local { folder, file: Some(path.to_owned()) }
-        };
-        Ok(Self { spec: path.display().to_string(), place, reporter: None })
+        let files = LocalFiles::new(path.as_ref())?;
+        Ok(Self { spec: files.to_string(), location: ModelLocation::Local(files), reporter: None })
     }
 
-    /// Calls `report` as files are downloaded, from another thread. Cached files are not reported.
+    /// Calls `report` as files are downloaded. Cached files are not reported.
     pub fn on_progress(mut self, report: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         self.reporter = Some(Arc::new(report));
         self
@@ -80,51 +79,53 @@ impl Repository {
     /// Not API. The one local file that was named, if one was.
     #[doc(hidden)]
     pub fn file(&self) -> Option<&Path> {
-        match &self.place {
-            Place::Local { file, .. } => file.as_deref(),
-            #[cfg(feature = "hub")]
-            Place::Hub(_) => None,
-        }
+        self.named_file()
     }
 
     /// The local path of the file `name`, downloaded if need be; `None` if the model has none.
     pub fn get(&self, name: &str) -> Result<Option<PathBuf>> {
-        match &self.place {
-            Place::Local { folder, .. } => Ok(Some(folder.join(name)).filter(|p| p.is_file())),
-            #[cfg(feature = "hub")]
-            Place::Hub(model) => model.get(name, self.reporter.clone()).map_err(|e| e.of(self)),
-        }
+        Ok(self.find(name)?)
     }
 
     /// Not API. As `get`, but a missing file is an error.
     #[doc(hidden)]
     pub fn require(&self, name: &str) -> Result<PathBuf> {
-        let missing = || Error::new(ErrorKind::NotFound, format!("there is no {name}")).of(self);
-        self.get(name)?.ok_or_else(missing)
+        Ok(ModelFiles::require(self, name)?)
     }
 
     /// The names of the files at the model's top level, sorted.
     pub fn files(&self) -> Result<Vec<String>> {
-        let names = match &self.place {
-            Place::Local { folder, .. } => files_in(folder),
-            #[cfg(feature = "hub")]
-            Place::Hub(model) => model.files(),
-        };
-        let mut names = names.map_err(|e| e.of(self))?;
-        names.sort_unstable();
-        Ok(names)
+        Ok(self.names()?)
     }
 }
 
-pub(crate) fn files_in(folder: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        if entry.path().is_file() {
-            names.extend(entry.file_name().into_string());
+#[doc(hidden)]
+impl ModelFiles for Repository {
+    fn named_file(&self) -> Option<&Path> {
+        match &self.location {
+            ModelLocation::Local(files) => files.named_file(),
+            #[cfg(feature = "hub")]
+            ModelLocation::Hub(_) => None,
         }
     }
-    Ok(names)
+
+    fn find(&self, name: &str) -> Result<Option<PathBuf>, sgc_vocabulary::Error> {
+        match &self.location {
+            ModelLocation::Local(files) => files.find(name),
+            #[cfg(feature = "hub")]
+            ModelLocation::Hub(model) => {
+                model.find(name, self.reporter.as_deref()).map_err(|error| error.with_origin(self))
+            }
+        }
+    }
+
+    fn names(&self) -> Result<Vec<String>, sgc_vocabulary::Error> {
+        match &self.location {
+            ModelLocation::Local(files) => files.names(),
+            #[cfg(feature = "hub")]
+            ModelLocation::Hub(model) => model.names().map_err(|error| error.with_origin(self)),
+        }
+    }
 }
 
 /// Whether a name that is not on disk could be a model's id, and is not plainly a mistyped path.
@@ -133,10 +134,12 @@ fn is_hub_id(id: &str) -> bool {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    let extensions = [".json", ".gguf", ".model", ".tiktoken"];
-    id.split('/').count() <= 2
-        && id.split('/').all(is_name)
-        && !extensions.iter().any(|extension| id.ends_with(extension))
+    let has_the_form = match id.split_once('/') {
+        Some((owner, name)) => is_name(owner) && is_name(name),
+        None => is_name(id),
+    };
+    let file_endings = [".json", ".gguf", ".model", ".tiktoken"];
+    has_the_form && !file_endings.iter().any(|ending| id.ends_with(ending))
 }
 
 impl fmt::Display for Repository {

@@ -7,7 +7,9 @@ fn load(files: &[(&str, Value)]) -> Result<Tokenizer, Error> {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in files {
         let text = content.as_str().map_or_else(|| content.to_string(), str::to_owned);
-        std::fs::write(folder.path().join(name), text).unwrap();
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
     }
     Tokenizer::from_path(folder.path())
 }
@@ -114,15 +116,19 @@ fn bad_configs_are_named() {
 #[test]
 fn the_config_decides_the_start_token_and_the_template_file_wins() {
     let templates =
-        json!([{"name": "tools", "template": "T"}, {"name": "default", "template": "D"}]);
+        json!([{"name": "tool_use", "template": "T"}, {"name": "default", "template": "D"}]);
     let config = json!({"bos_token": "<s>", "add_bos_token": true, "chat_template": templates});
     let mut files =
         vec![byte_level(&[(5, "<s>", true), (6, "</s>", true)]), ("tokenizer_config.json", config)];
     let tokenizer = load(&files).unwrap();
     assert_eq!(tokenizer.encode("a").unwrap(), [5, 2, 0]);
     assert_eq!(tokenizer.chat_template(), Some("D"));
+    assert_eq!(tokenizer.tool_chat_template(), Some("T"));
     files.push(("chat_template.jinja", json!("F")));
     assert_eq!(load(&files).unwrap().chat_template(), Some("F"));
+    assert_eq!(load(&files).unwrap().tool_chat_template(), Some("F"));
+    files.push(("additional_chat_templates/tool_use.jinja", json!("U")));
+    assert_eq!(load(&files).unwrap().tool_chat_template(), Some("U"));
 }
 
 #[test]

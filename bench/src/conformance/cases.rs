@@ -3,7 +3,7 @@
 
 use super::judge::{Case, Verdict};
 use super::{Findings, Outcome, Run, Tally, excerpt};
-use crate::corpus::{self, Instance};
+use crate::corpus::{self, Data, Instance};
 use crate::json;
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -15,23 +15,42 @@ use std::path::Path;
 struct Line {
     id: String,
     format: String,
+    /// What it is about, in a list that has several topics.
+    topic: String,
     file: Option<String>,
+    /// Flags of the command, such as `["--key-order", "any"]`.
+    options: Vec<String>,
     accept: Vec<String>,
     reject: Vec<String>,
     /// Words that the compile error must contain.
     error: Option<Vec<String>>,
+    /// Words that the warnings must contain.
+    warning: Vec<String>,
     /// `works` forbids the fallback; `works-or-refuses` allows that and a compile error.
     expect: String,
 }
 
-fn read(list: &Path) -> Result<(Vec<Line>, Vec<Case>)> {
+/// The names and values of `flags`. A flag with no value is a switch that is on.
+fn options_of(flags: &[String]) -> Vec<(String, String)> {
+    let mut options: Vec<(String, String)> = Vec::new();
+    for word in flags {
+        if let Some(name) = word.strip_prefix("--") {
+            options.push((name.to_owned(), "true".to_owned()));
+        } else if let Some((_, value)) = options.last_mut() {
+            value.clone_from(word);
+        }
+    }
+    options
+}
+
+fn read(list: &Path) -> Result<Vec<(Line, Case)>> {
     let case = |text: &str| -> Result<(Line, Case)> {
         let line: Line = serde_json::from_str(text)?;
-        let source = match &line.file {
-            Some(file) => corpus::read(&list.with_file_name(file))?,
+        let source = match json::get(text, "source") {
+            Some(source) => serde_json::from_str(source).unwrap_or_else(|_| source.to_owned()),
             None => {
-                let source = json::get(text, "source").context("a case has no source")?;
-                serde_json::from_str(source).unwrap_or_else(|_| source.to_owned())
+                let file = line.file.as_ref().context("a case has no source")?;
+                corpus::read(&list.with_file_name(file))?
             }
         };
         let instances = [(true, &line.accept), (false, &line.reject)]
@@ -39,7 +58,8 @@ fn read(list: &Path) -> Result<(Vec<Line>, Vec<Case>)> {
             .flat_map(|(valid, all)| all.iter().map(move |it| Instance { valid, text: it.clone() }))
             .collect();
         let (id, format) = (line.id.clone(), line.format.clone());
-        Ok((line, Case { id, format, source, instances, reorder: false, samples: 0 }))
+        let options = options_of(&line.options);
+        Ok((line, Case { id, format, source, options, instances, ..Case::default() }))
     };
     corpus::read(list)?.lines().map(case).collect()
 }
@@ -60,6 +80,10 @@ fn fault(line: &Line, case: &Case, outcome: &Outcome) -> Option<(&'static str, S
         (None, Some(_)) => return Some(("no error", String::new())),
         (None, None) => {}
     }
+    let warnings = judgement.warnings.concat();
+    if let Some(word) = line.warning.iter().find(|word| !warnings.contains(*word)) {
+        return Some(("no warning", format!("no {word:?} in: {warnings}")));
+    }
     let misjudged =
         case.instances.iter().zip(&judgement.verdicts).find_map(|(it, verdict)| {
             match (it.valid, verdict) {
@@ -74,27 +98,42 @@ fn fault(line: &Line, case: &Case, outcome: &Outcome) -> Option<(&'static str, S
     misjudged.or_else(|| fallback.then(|| ("used the fallback", String::new())))
 }
 
-/// Runs a list of small cases.
-pub fn run(run: &Run, list: &Path) -> Result<Tally> {
-    let (lines, cases) = read(list)?;
+/// The lists of cases that are modelled on reports.
+const REPORTED_LISTS: [&str; 2] = ["reported-cases.jsonl", "reported-cases-2.jsonl"];
+
+/// Runs the reported cases: those of `topics`, or all if that is empty.
+pub fn reported(run: &Run, data: &Data, topics: &[String]) -> Result<Tally> {
+    let mut lines = Vec::new();
+    let mut cases = Vec::new();
+    for list in REPORTED_LISTS {
+        for (line, case) in read(&data.folder.join(list))? {
+            if topics.is_empty() || topics.contains(&line.topic) {
+                lines.push(line);
+                cases.push(case);
+            }
+        }
+    }
     let mut findings = Findings::default();
+    let mut tally = Tally::new();
     for ((line, case), outcome) in lines.iter().zip(&cases).zip(run.judge(&cases)?) {
+        let name = format!("wrong {}", line.topic);
+        let wrong = tally.entry(name.trim_end().to_owned()).or_default();
         if let Some((cause, detail)) = fault(line, case, &outcome) {
+            *wrong += 1;
             findings.add("wrong", cause, &case.id, &detail);
         }
     }
     findings.print(run.verbose);
     println!("Cases: {} of {} right", cases.len() - findings.count("wrong"), cases.len());
-    Ok(findings.tally(&["wrong"]))
+    Ok(tally)
 }
 
 /// Runs each case whose id contains one of `ids` in a process of its own, and prints its costs.
 pub fn stress(run: &Run, list: &Path, ids: &[String]) -> Result<Tally> {
-    let (lines, cases) = read(list)?;
     let mut wrong = 0;
     println!("| case | compile (s) | with texts (s) | peak MiB | states | KiB | result |");
     println!("|---|--:|--:|--:|--:|--:|---|");
-    for (line, case) in lines.iter().zip(&cases) {
+    for (line, case) in &read(list)? {
         if !ids.is_empty() && !ids.iter().any(|id| case.id.contains(id)) {
             continue;
         }

@@ -3,6 +3,7 @@
 use super::{Run, Tally, cases, maskbench, suite};
 use crate::corpus::{self, Data, Selection};
 use anyhow::{Result, ensure};
+use sgc_compiler::KeyOrder;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,8 +14,9 @@ const SAMPLES: usize = 20;
 pub fn run(run: &Run, data: &Data, record: &Path, update: bool) -> Result<()> {
     let selection = Selection { data: data.clone(), limit: Some(SCHEMAS), skip: 0, id: Vec::new() };
     let found = BTreeMap::from([
-        ("maskbench", maskbench::run(run, &selection, SAMPLES)?),
-        ("reported", cases::run(run, &data.folder.join("reported-cases.jsonl"))?),
+        ("maskbench", maskbench::run(run, &selection, SAMPLES, KeyOrder::Declared)?),
+        ("maskbench, any order", maskbench::run(run, &selection, SAMPLES, KeyOrder::Any)?),
+        ("reported", cases::reported(run, data, &[])?),
         ("suite", suite::run(run, data)?),
     ]);
     if update {

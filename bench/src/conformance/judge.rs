@@ -5,18 +5,20 @@ use super::sample::{self, Sampler, allows};
 use crate::corpus::Instance;
 use serde::{Deserialize, Serialize};
 use sgc_bench_harness::{clock, worker};
-use sgc_compiler::{Compiler, Format, Options, Source};
+use sgc_compiler::{Compiled, Compiler, Diagnostic, Options, Source};
 use sgc_runtime::Grammar;
 use sgc_tokenizer::Tokenizer;
 use std::path::PathBuf;
 use std::time::Duration;
 
 /// A source with its texts.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
     pub format: String,
     pub source: String,
+    /// The names and values of the options that are not at their defaults.
+    pub options: Vec<(String, String)>,
     pub instances: Vec<Instance>,
     /// Whether to try a rejected text again with its keys in other orders.
     pub reorder: bool,
@@ -47,6 +49,8 @@ pub enum Verdict {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Judgement {
     pub refusal: Option<Refusal>,
+    /// Each with its code, place and fix.
+    pub warnings: Vec<String>,
     pub verdicts: Vec<Verdict>,
     /// The samples that were validated: none if the validator refuses the schema.
     pub samples: usize,
@@ -82,14 +86,23 @@ pub fn serve() {
 }
 
 impl Judge {
+    fn compile(&self, case: &Case) -> Result<Compiled, Diagnostic> {
+        let mut options = Options::default();
+        for (name, value) in &case.options {
+            options.set(name, value)?;
+        }
+        let source = Source::new("case", case.format.parse()?, case.source.as_str());
+        self.compiler.compile(&source, &options)
+    }
+
     fn judge(&self, case: &Case) -> Judgement {
-        let format: Format = case.format.parse().expect("the case names a format");
-        let source = Source::new("case", format, case.source.as_str());
-        let (compiled, compile_time) =
-            clock::timed(|| self.compiler.compile(&source, &Options::default()));
+        let (compiled, compile_time) = clock::timed(|| self.compile(case));
         let mut judgement = Judgement { compile_time, ..Judgement::default() };
         let grammar = match compiled {
-            Ok(compiled) => compiled.into_grammar(),
+            Ok(compiled) => {
+                judgement.warnings = compiled.warnings().iter().map(ToString::to_string).collect();
+                compiled.into_grammar()
+            }
             Err(error) => {
                 let (code, message) = (error.code().to_owned(), error.message().to_owned());
                 judgement.refusal = Some(Refusal { code, message, full: error.to_string() });

@@ -1,25 +1,39 @@
 //! MaskBench: real schemas with valid and invalid instances, and outputs sampled from each.
 //!
 //! A schema passes when it compiles, every valid instance is accepted and no invalid one is, as
-//! written or in the other orders of its keys that a short search tries.
+//! written or in the other orders of its keys that a short search tries. Where keys may come in any
+//! order, no search is needed: each instance must also be judged rightly with its keys shuffled.
 
 use super::judge::{Case, Judgement, Verdict};
 use super::{Findings, Run, Tally, excerpt, refusal_cause};
-use crate::corpus::Selection;
+use crate::corpus::{Instance, Schema, Selection};
+use crate::json;
 use anyhow::Result;
+use sgc_compiler::KeyOrder;
+
+fn case_of(schema: Schema, samples: usize, key_order: KeyOrder) -> Case {
+    let mut instances = schema.instances;
+    if key_order == KeyOrder::Any {
+        let mut rng = fastrand::Rng::with_seed(schema.text.len() as u64);
+        for Instance { valid, text } in instances.clone() {
+            instances.push(Instance { valid, text: json::shuffled(&text, &mut rng) });
+        }
+    }
+    Case {
+        id: schema.id,
+        format: "json-schema".into(),
+        source: schema.text,
+        options: vec![("key-order".to_owned(), key_order.to_string())],
+        instances,
+        reorder: key_order == KeyOrder::Declared,
+        samples,
+    }
+}
 
 /// Judges the selected schemas. With `samples`, also those that have no instances.
-pub fn run(run: &Run, selection: &Selection, samples: usize) -> Result<Tally> {
-    let cases: Vec<_> = (selection.schemas(samples == 0)?.into_iter())
-        .map(|schema| Case {
-            id: schema.id,
-            format: "json-schema".into(),
-            source: schema.text,
-            instances: schema.instances,
-            reorder: true,
-            samples,
-        })
-        .collect();
+pub fn run(run: &Run, selection: &Selection, samples: usize, key_order: KeyOrder) -> Result<Tally> {
+    let schemas = selection.schemas(samples == 0)?;
+    let cases: Vec<_> = schemas.into_iter().map(|it| case_of(it, samples, key_order)).collect();
     let mut findings = Findings::default();
     let (mut total, mut passed, mut sampled) = (0, 0, 0);
     let mut times = Vec::new();
@@ -52,6 +66,9 @@ pub fn run(run: &Run, selection: &Selection, samples: usize) -> Result<Tally> {
                 &case.id,
                 fault,
             );
+        }
+        if let Some(warning) = judgement.warnings.iter().find(|it| it.contains("[key-order]")) {
+            findings.add("warned", "some keys keep their order", &case.id, warning);
         }
         if judgement.fallback {
             findings.add("fallback", "the mask table is incomplete", &case.id, "");

@@ -92,7 +92,8 @@ fn case(file: &str, draft: &str, group: &str) -> Option<Case> {
         instances.extend([written.to_owned(), respelled].map(|text| Instance { valid, text }));
     }
     let id = format!("{file} {}", json::get(group, "description")?);
-    Some(Case { id, format: "json-schema".into(), source, instances, reorder: true, samples: 0 })
+    let format = "json-schema".into();
+    Some(Case { id, format, source, instances, reorder: true, ..Case::default() })
 }
 
 /// The value with no needless escapes. Numbers stay as written, since `f64` would change some.

@@ -1,6 +1,6 @@
 //! Runs the engines on Lark grammars, the one grammar notation that all three read.
 
-use super::{Engines, Name, Outcome, Sorted, ask, figure};
+use super::{Engines, Outcome, Sorted, ask, figure};
 use crate::corpus;
 use anyhow::Result;
 use sgc_bench_harness::{Job, Language, Text};
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
         let mut job = Job { language: Language::Lark, source: String::new(), texts, save_to: None };
         for (&name, worker) in args.engines.names.iter().zip(&mut workers) {
             (job.language, job.source) = match path.extension() {
-                Some(extension) if extension == "gbnf" && name == Name::Sgc => {
+                Some(extension) if extension == "gbnf" && name.is_sgc() => {
                     (Language::Gbnf, corpus::read(path)?)
                 }
                 _ => (Language::Lark, corpus::read(&path.with_extension("lark"))?),

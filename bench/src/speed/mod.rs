@@ -3,6 +3,7 @@
 //! Each engine is a worker process that times itself with the harness's code. They take turns on
 //! each source, so only one runs at a time and all meet the same state of the machine.
 
+mod collections;
 pub mod grammars;
 mod plot;
 pub mod report;
@@ -10,7 +11,7 @@ pub mod scaling;
 pub mod schemas;
 mod sgc;
 
-pub use sgc::Sgc;
+pub use sgc::{Sgc, SgcAnyOrder};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ use std::process::Command;
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 pub enum Name {
     Sgc,
+    /// sgc with `--key-order any`.
+    SgcAny,
     Glrmask,
     Llguidance,
 }
@@ -32,9 +35,14 @@ impl Name {
     fn label(self) -> &'static str {
         match self {
             Self::Sgc => "sgc",
+            Self::SgcAny => "sgc-any",
             Self::Glrmask => "GLRMask",
             Self::Llguidance => "llguidance",
         }
+    }
+
+    fn is_sgc(self) -> bool {
+        matches!(self, Self::Sgc | Self::SgcAny)
     }
 }
 
@@ -74,6 +82,15 @@ impl Outcome {
             _ => None,
         }
     }
+
+    /// Lowers each step's time to that in `other`, which is another round of the same job.
+    fn keep_quicker_steps(&mut self, other: &Self) {
+        if let (Self::Compiled(own), Self::Compiled(other)) = (self, other) {
+            for (step, &again) in own.steps.iter_mut().zip(&other.steps) {
+                *step = again.min(*step);
+            }
+        }
+    }
 }
 
 impl Engines {
@@ -98,9 +115,10 @@ impl Engines {
     fn workers(&self, tokens: &Tokens) -> Result<Vec<Worker>> {
         let worker = |&name: &Name| {
             let mut command = self.peer(name)?;
-            if name == Name::Sgc {
+            if name.is_sgc() {
                 command = Command::new(std::env::current_exe()?);
                 command.arg("speed-worker");
+                command.args((name == Name::SgcAny).then_some("--any-order"));
             }
             let allowance = Allowance { seconds: self.seconds, gibibytes: self.gibibytes };
             Ok(Worker::new(command, allowance, tokens))

@@ -30,7 +30,7 @@ pub fn draw(engines: &[Name], measures: &[Measure], caption: &str) -> String {
         for (row, (engine, value)) in engines.iter().zip(values).enumerate() {
             let (left, y) = (x + LABEL_WIDTH, top + LINE * (row + 1));
             let length = value.map_or(0.0, |value| (value / longest * BAR_WIDTH).max(1.0));
-            let colour = if *engine == Name::Sgc { "#0969da" } else { "#afb8c1" };
+            let colour = if engine.is_sgc() { "#0969da" } else { "#afb8c1" };
             let text = value.map_or("none".to_owned(), |value| format!("{} {unit}", figure(value)));
             let (bar_top, end) = (y - 12, left as f64 + length + 6.0);
             lines.extend([

@@ -1,7 +1,7 @@
 //! Whether sgc's step gets dearer with the output's length, its depth or a second thread, and how
 //! often it allocates.
 
-use super::{Sgc, Sorted, figure};
+use super::{Sgc, Sorted, collections, figure};
 use anyhow::{Result, anyhow, ensure};
 use sgc_bench_harness::clock::{Laps, thread_time};
 use sgc_bench_harness::{Counting, Engine, Language};
@@ -65,7 +65,7 @@ pub fn run(tokenizer: &Path) -> Result<()> {
         let cells = [cpu / millions, millions / wall, cpu / wall].map(figure).join(" | ");
         println!("| {threads} | {cells} |");
     }
-    Ok(())
+    collections::run(&tokenizer)
 }
 
 const TEXTS: usize = 10_000;
@@ -78,7 +78,7 @@ fn decode_texts(grammar: &Grammar, text: &[u32]) -> Result<f64> {
     Ok((thread_time() - start).as_secs_f64())
 }
 
-fn drive(
+pub(super) fn drive(
     matcher: &mut Matcher,
     mask: &mut [u32],
     tokens: &[u32],

@@ -23,6 +23,9 @@ pub struct Args {
     /// Time a new process for this many schemas; the peers need a byte-level tokenizer.json
     #[arg(long, default_value_t = 25)]
     processes: usize,
+    /// Have each engine compile and step this many times, and keep the least time of each step
+    #[arg(long, default_value_t = 1)]
+    rounds: usize,
     /// How sgc's new process gets its artifact; `nothing` times the start of a process alone
     #[arg(long, default_value = "open", value_parser = ["open", "map", "nothing"])]
     load: String,
@@ -63,7 +66,12 @@ pub fn run(args: &Args) -> Result<()> {
         let job = Job { language: Language::JsonSchema, source: schema.text, texts, save_to };
         let mut row = Row { id: schema.id, outcomes: Vec::new(), new_process: Vec::new() };
         for (&name, worker) in engines.names.iter().zip(&mut workers) {
-            let outcome = ask(worker, &job)?;
+            let mut outcome = ask(worker, &job)?;
+            for _ in 1..args.rounds {
+                if outcome.passed().is_some() {
+                    outcome.keep_quicker_steps(&ask(worker, &job)?);
+                }
+            }
             let saved = job.save_to.as_ref().filter(|_| outcome.passed().is_some());
             let time = saved.map(|saved| new_process(args, name, saved, &vocabulary));
             row.new_process.push(time.transpose()?);
@@ -94,7 +102,7 @@ fn new_process(
     vocabulary: &Vocabulary,
 ) -> Result<Duration> {
     let mut command = engines.peer(name)?;
-    if name == Name::Sgc {
+    if name.is_sgc() {
         Sgc::make_full(saved, vocabulary)?;
         command = Command::new(std::env::current_exe()?.with_file_name("sgc-first-mask"));
         command.arg(load);

@@ -1,15 +1,19 @@
-//! sgc as one of the engines, with its default options.
+//! sgc as one of the engines, with its default options or with keys in any order.
 
 use crate::conformance::allows;
 use sgc_bench_harness::{Engine, Language, Tokens};
-use sgc_compiler::{Compiler, Format, Options, Source};
+use sgc_compiler::{Compiler, Format, KeyOrder, Options, Source};
 use sgc_runtime::{Artifact, ArtifactWriter, Error, Grammar, Matcher, Token, Vocabulary};
 use std::path::Path;
 
 const NAME: &str = "bench";
 
-/// A compiler for one vocabulary.
-pub struct Sgc(Compiler);
+/// A compiler for one vocabulary. The harness makes an engine from tokens alone, so the key order
+/// is part of the type.
+pub struct SgcEngine<const ANY_ORDER: bool>(Compiler);
+
+pub type Sgc = SgcEngine<false>;
+pub type SgcAnyOrder = SgcEngine<true>;
 
 impl Sgc {
     /// The vocabulary that a worker makes of `tokens`.
@@ -29,12 +33,12 @@ impl Sgc {
     }
 }
 
-impl Engine for Sgc {
+impl<const ANY_ORDER: bool> Engine for SgcEngine<ANY_ORDER> {
     type Grammar = Grammar;
     type Matcher<'g> = Matcher;
 
     fn new(tokens: Tokens) -> Self {
-        Self(Compiler::new(&Self::vocabulary(&tokens)))
+        Self(Compiler::new(&Sgc::vocabulary(&tokens)))
     }
 
     fn compile(&self, language: Language, source: &str) -> Result<Grammar, String> {
@@ -43,7 +47,11 @@ impl Engine for Sgc {
             Language::Lark => Format::Lark,
             Language::Gbnf => Format::Gbnf,
         };
-        let compiled = self.0.compile(&Source::new(NAME, format, source), &Options::default());
+        let mut options = Options::default();
+        if ANY_ORDER {
+            options.key_order = Some(KeyOrder::Any);
+        }
+        let compiled = self.0.compile(&Source::new(NAME, format, source), &options);
         Ok(compiled.map_err(|error| error.to_string())?.into_grammar())
     }
 

@@ -1,15 +1,16 @@
 //! Compares a project's grammars with earlier ones, under the options that each artifact has.
 //!
-//! A tokenizer's options can turn a verdict round: a new optional property narrows an open object,
+//! A tokenizer's options can reverse a verdict: a new optional property narrows an open object,
 //! and widens a closed one. So a grammar is compared once for each different pair of old and new
 //! tokenizer options, and reported once for each different verdict.
 
-use super::Plan;
+use super::lock::{Lock, PinnedTokenizer};
 use super::manifest::Settings;
+use super::plan::Plan;
 use super::project::Unit;
 use crate::batch::Batch;
-use crate::diff;
-use crate::error::{Error, Result};
+use crate::diff::ChangeSet;
+use crate::error::Result;
 use sgc_compiler::diff::Diff;
 use sgc_compiler::{Compiler, Report};
 use std::collections::BTreeMap;
@@ -18,62 +19,91 @@ use std::collections::BTreeMap;
 #[derive(Default)]
 pub struct Baseline<'a> {
     /// By name. An error says why a source cannot be read.
-    pub units: BTreeMap<String, std::result::Result<Unit, Report>>,
-    /// The source and options of each, by name.
-    pub tokenizers: BTreeMap<&'a str, (&'a str, &'a Settings)>,
+    pub units: BTreeMap<String, Result<Unit, Report>>,
+    /// By name.
+    pub tokenizers: BTreeMap<&'a str, OldTokenizer<'a>>,
 }
 
-/// The old and the new options of some tokenizers, and their names.
-type Variants<'a> = BTreeMap<[&'a Settings; 2], Vec<&'a str>>;
+pub struct OldTokenizer<'a> {
+    pub source: &'a str,
+    pub options: &'a Settings,
+}
+
+/// The options that a tokenizer had, and those that it has.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct OptionsPair<'a> {
+    old: &'a Settings,
+    new: &'a Settings,
+}
 
 impl Baseline<'_> {
     /// `compare` gets a grammar as it was and as it is, and gives `None` if it has not changed.
-    pub(super) fn report(
+    pub fn changes(
         &self,
         plan: &Plan,
         batch: &Batch,
         compare: impl Fn(&Unit, &Unit, &Compiler) -> Result<Option<Diff>> + Sync,
-    ) -> diff::Report {
-        let variants = self.variants(plan);
-        let results = batch.map(&plan.units, |now| {
-            let was = self.units.get(now.name())?;
-            let results = variants.iter().map(|([old, new], names)| {
-                let was = was.as_ref().map_err(Report::clone)?;
-                compare(&was.under(old)?, &now.under(new)?, &plan.compilers[names[0]])
+    ) -> ChangeSet {
+        let groups = self.tokenizers_by_options(&plan.lock);
+        // A unit gets a result for each group, or `None` if it is new.
+        let results = batch.map(&plan.units, |new| {
+            let old = self.units.get(new.name())?;
+            let results = groups.iter().map(|(options, tokenizers)| {
+                let old = old.as_ref().map_err(Report::clone)?.with_settings(options.old)?;
+                let new = new.with_settings(options.new)?;
+                compare(&old, &new, &plan.compilers[tokenizers[0]])
             });
             Some(results.collect::<Vec<_>>())
         });
-        let mut report = diff::Report::for_tokenizers(plan.compilers.keys().cloned().collect());
+
+        let mut changes = ChangeSet::for_tokenizers(plan.compilers.keys().cloned().collect());
         for (unit, results) in plan.units.iter().zip(results) {
             let Some(results) = results else {
-                report.added(unit.name());
+                changes.push_added(unit.name());
                 continue;
             };
-            for (names, result) in variants.values().zip(results) {
-                let cause = |error: Error| error.into_report().message().to_owned();
-                if let Some(diff) = result.map_err(cause).transpose() {
-                    report.compared_for(names, unit.name(), &unit.file.path, diff);
-                }
+            for (tokenizers, result) in groups.values().zip(results) {
+                let diff = match result {
+                    Ok(None) => continue,
+                    Ok(Some(diff)) => Ok(diff),
+                    Err(error) => Err(error.into_report().message().to_owned()),
+                };
+                changes.push_compared_for(tokenizers, unit.name(), &unit.file.path, diff);
             }
         }
-        let removed = self.units.keys().filter(|name| !plan.lock.grammars.contains_key(*name));
-        removed.for_each(|name| report.removed(name));
-        report
+        for name in self.units.keys() {
+            if !plan.lock.grammars.contains_key(name) {
+                changes.push_removed(name);
+            }
+        }
+        changes
     }
 
-    /// A tokenizer was the one of its name, or else of its source. A new one has no options to lose.
-    fn variants<'a>(&'a self, plan: &'a Plan) -> Variants<'a> {
-        let mut variants = Variants::new();
-        for (name, new) in &plan.lock.tokenizers {
-            let renamed = || {
-                let is_gone = |name: &str| !plan.lock.tokenizers.contains_key(name);
-                let mut old = self.tokenizers.iter();
-                old.find(|(name, old)| is_gone(name) && old.0 == new.source).map(|found| found.1)
-            };
-            let old = self.tokenizers.get(name.as_str()).or_else(renamed);
-            let options = [old.map_or(&new.options, |old| old.1), &new.options];
-            variants.entry(options).or_default().push(name);
+    /// The names of the present tokenizers, grouped by their old and new options.
+    fn tokenizers_by_options<'a>(
+        &'a self,
+        lock: &'a Lock,
+    ) -> BTreeMap<OptionsPair<'a>, Vec<&'a str>> {
+        let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+        for (name, tokenizer) in &lock.tokenizers {
+            let new = &tokenizer.options;
+            // A new tokenizer is taken to have had its options all along.
+            let old = self.old_options(name, tokenizer, lock).unwrap_or(new);
+            groups.entry(OptionsPair { old, new }).or_default().push(name);
         }
-        variants
+        groups
+    }
+
+    /// The options of the old tokenizer with this name, or else of one that was renamed to it.
+    fn old_options(&self, name: &str, new: &PinnedTokenizer, lock: &Lock) -> Option<&Settings> {
+        if let Some(old) = self.tokenizers.get(name) {
+            return Some(old.options);
+        }
+        for (&old_name, old) in &self.tokenizers {
+            if old.source == new.source && !lock.tokenizers.contains_key(old_name) {
+                return Some(old.options);
+            }
+        }
+        None
     }
 }

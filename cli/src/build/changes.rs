@@ -1,124 +1,103 @@
-//! How the project differs from its lock (`--check`) or from a commit (`--against`).
+//! How the project's grammars differ from those in its lock (`--check`) or a commit (`--against`).
 
-use super::Plan;
-use super::baseline::Baseline;
-use super::lock::{self, Lock, PinnedGrammar};
+use super::baseline::{Baseline, OldTokenizer};
+use super::lock::{Lock, PinnedGrammar};
+use super::outcome::Observer;
+use super::plan::Plan;
 use super::project::{Project, Unit};
 use super::tree::Tree;
 use crate::batch::Batch;
-use crate::diff;
-use crate::error::{Error, Result, Status};
-use crate::output::{Output, OutputFormat, code_block, printable};
-use serde_json::json;
-use sgc_compiler::Report;
-use sgc_compiler::diff::{Side, compare};
+use crate::diff::ChangeSet;
+use crate::error::{Error, Result};
+use sgc_compiler::Compiler;
+use sgc_compiler::diff::{Diff, Side, compare};
+use sgc_runtime::Grammar;
 
-/// The lines shown of one snapshot's changes.
-const LONGEST_PATCH: usize = 40;
-
-/// Prints what is stale and, if `explain`, what that means for each language.
-pub(super) fn check(
-    project: &Project,
-    plan: &Plan,
-    batch: &Batch,
-    explain: bool,
-    out: &Output,
-) -> Result<Status> {
-    if let Some(old) = plan.old_lock.as_ref().filter(|_| explain && plan.is_lock_stale()) {
-        against_lock(old, plan, batch).write(out)?;
-    }
-
-    let stale = |path: &str, message: &str| {
-        let report = Report::new("stale", message).in_file(project.tree.shown(path));
-        let report = report.with_help("run `sgc build`, and commit the result");
-        out.finding(&report, json!({"kind": "finding"}))
-    };
-    for snapshot in &plan.stale {
-        match (&snapshot.found, &snapshot.expected) {
-            (None, _) => stale(&snapshot.path, "the snapshot is missing")?,
-            (_, None) => stale(&snapshot.path, "the snapshot has no source")?,
-            _ => {
-                stale(&snapshot.path, "the snapshot is out of date")?;
-                let patch = snapshot.patch();
-                let mut lines: Vec<_> = patch.lines().take(LONGEST_PATCH).map(printable).collect();
-                lines.extend(patch.lines().nth(LONGEST_PATCH).map(|_| "...".into()));
-                match out.format {
-                    OutputFormat::Text => out.line(lines.join("\n"))?,
-                    OutputFormat::Markdown => out.line(code_block("diff", &lines.join("\n")))?,
-                    OutputFormat::Json | OutputFormat::Github => {}
-                }
-            }
-        }
-    }
-    match plan.old_lock {
-        None => stale(lock::FILE, "the lock file is missing")?,
-        Some(_) if plan.is_lock_stale() => stale(lock::FILE, "the lock file is out of date")?,
-        Some(_) => {}
-    }
-    Ok(Status::finding_if(plan.is_lock_stale() || !plan.stale.is_empty()))
-}
-
-fn against_lock(old: &Lock, plan: &Plan, batch: &Batch) -> diff::Report {
+pub fn since_lock(old_lock: &Lock, plan: &Plan, batch: &Batch) -> ChangeSet {
     let mut baseline = Baseline::default();
-    for (name, pinned) in &old.grammars {
+    for (name, pinned) in &old_lock.grammars {
         baseline.units.insert(name.clone(), pinned.unit(name).map_err(Error::into_report));
     }
-    for (name, pinned) in &old.tokenizers {
-        baseline.tokenizers.insert(name, (&pinned.source, &pinned.options));
+    for (name, pinned) in &old_lock.tokenizers {
+        let tokenizer = OldTokenizer { source: &pinned.source, options: &pinned.options };
+        baseline.tokenizers.insert(name, tokenizer);
     }
-    let mut report = baseline.report(plan, batch, |was, now, _| {
-        let name = now.name();
-        if old.grammars[name] == plan.lock.grammars[name] && was.options == now.options {
+    let mut changes = baseline.changes(plan, batch, |old, new, _| {
+        let name = new.name();
+        if old_lock.grammars[name] == plan.lock.grammars[name] && old.options == new.options {
             return Ok(None);
         }
-        let [was, now] = [was, now].map(|unit| Side::source(&unit.file.source, &unit.options));
-        Ok(Some(compare(&was?, &now?)?))
+        let old = Side::source(&old.file.source, &old.options)?;
+        let new = Side::source(&new.file.source, &new.options)?;
+        Ok(Some(compare(&old, &new)?))
     });
-    report.tokenizer_changes = plan.lock.tokenizer_changes(old);
-    report
+    changes.tokenizer_changes = plan.lock.tokenizer_changes(old_lock);
+    changes
 }
 
-/// Reads the sources as they were in `base`. Its snapshots, which may have been stale, are not used.
-pub(super) fn against(
-    base: Tree,
-    manifest: &str,
+/// Compiles the sources as they are in `old_tree`. Its snapshots may be stale, so they are not used.
+pub fn since_commit(
+    old_tree: Tree,
+    manifest_name: &str,
     plan: &Plan,
     batch: &Batch,
-    out: &Output,
-) -> Result<diff::Report> {
-    let old_lock = Lock::read(&base).unwrap_or_default();
-    let project = Project::open(base, manifest)?;
-    let baseline = project.as_ref().map(|old| baseline(old, plan, out)).unwrap_or_default();
-    let mut report = baseline.report(plan, batch, |was, now, compiler| {
-        let compile = |unit: &Unit| -> Result<_> {
-            let compiled = unit.file.compile(batch.cache.as_ref(), compiler, &unit.options);
-            Ok(compiled.map_err(|error| unit.file.report(&error))?.into_grammar())
-        };
-        let (old, new) = (compile(was)?, compile(now)?);
-        let pinned = PinnedGrammar::new(now, new.info()?, &now.dump(compiler)?, None);
-        if PinnedGrammar::new(was, old.info()?, &was.dump(compiler)?, Some(&pinned)) == pinned {
-            return Ok(None);
-        }
-        Ok(Some(compare(&Side::grammar(&old)?, &Side::grammar(&new)?)?))
-    });
-    report.tokenizer_changes =
-        old_lock.map(|old| plan.lock.tokenizer_changes(&old)).unwrap_or_default();
-    Ok(report)
+    observer: &dyn Observer,
+) -> Result<ChangeSet> {
+    let old_lock = Lock::read(&old_tree).unwrap_or_default();
+    let old_project = Project::open(old_tree, manifest_name)?;
+    let baseline = match &old_project {
+        Some(old_project) => baseline_of(old_project, plan, observer),
+        None => Baseline::default(),
+    };
+    let mut changes = baseline
+        .changes(plan, batch, |old, new, compiler| compare_compiled(old, new, compiler, batch));
+    if let Some(old_lock) = &old_lock {
+        changes.tokenizer_changes = plan.lock.tokenizer_changes(old_lock);
+    }
+    Ok(changes)
 }
 
-fn baseline<'a>(old: &'a Project, plan: &Plan, out: &Output) -> Baseline<'a> {
+fn baseline_of<'a>(old: &'a Project, plan: &Plan, observer: &dyn Observer) -> Baseline<'a> {
     let mut baseline = Baseline::default();
-    for (name, target) in &old.manifest.tokenizers {
-        baseline.tokenizers.insert(name, (&target.source, &target.options));
+    for (name, config) in &old.manifest.tokenizers {
+        let tokenizer = OldTokenizer { source: &config.source, options: &config.options };
+        baseline.tokenizers.insert(name, tokenizer);
     }
-    for (path, unit) in old.paths.iter().zip(old.units()) {
-        // A source that cannot be read has no name but the one that it has now.
-        let now = || plan.units.iter().find(|unit| unit.path == *path);
-        let name = unit.as_ref().ok().or_else(now).map(|unit| unit.name().to_owned());
-        match (name, unit.map_err(Error::into_report)) {
-            (Some(name), unit) => _ = baseline.units.insert(name, unit),
-            (None, unit) => unit.err().into_iter().for_each(|e| out.report(&e.into_warning())),
+    for path in &old.paths {
+        match old.read_unit(path) {
+            Ok(unit) => {
+                baseline.units.insert(unit.name().into(), Ok(unit));
+            }
+            // A source that cannot be read goes by the name that it has now, if it is still there.
+            Err(error) => match plan.units.iter().find(|unit| unit.path == *path) {
+                Some(unit) => {
+                    baseline.units.insert(unit.name().into(), Err(error.into_report()));
+                }
+                None => observer.diagnostic(&error.into_warning()),
+            },
         }
     }
     baseline
+}
+
+/// Gives `None` if the two units would have the same entry in a lock.
+fn compare_compiled(
+    old: &Unit,
+    new: &Unit,
+    compiler: &Compiler,
+    batch: &Batch,
+) -> Result<Option<Diff>> {
+    let compile = |unit: &Unit| -> Result<Grammar> {
+        let compiled = unit.file.compile(batch.cache(), compiler, &unit.options);
+        Ok(compiled.map_err(|error| unit.file.report(&error))?.into_grammar())
+    };
+    let old_grammar = compile(old)?;
+    let new_grammar = compile(new)?;
+    let new_pinned = PinnedGrammar::new(new, new_grammar.info()?, &new.dump(compiler)?, None);
+    let old_pinned =
+        PinnedGrammar::new(old, old_grammar.info()?, &old.dump(compiler)?, Some(&new_pinned));
+    if old_pinned == new_pinned {
+        return Ok(None);
+    }
+    Ok(Some(compare(&Side::grammar(&old_grammar)?, &Side::grammar(&new_grammar)?)?))
 }

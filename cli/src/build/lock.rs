@@ -3,18 +3,20 @@
 //! It holds each grammar's source as well, so that `--check` can say how the language has changed
 //! since, even in a clone with no history. Rewording a source never changes it.
 
-use super::manifest::{self, Settings, Target};
+use super::digest::digest;
+use super::manifest::{self, Settings, TokenizerConfig};
 use super::project::Unit;
-use super::stamp::digest;
 use super::tree::Tree;
-use crate::error::{Error, Result};
+use super::version::check_version;
+use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
 use serde::{Deserialize, Serialize};
-use sgc_compiler::{Format, Options, Report, Source, internal};
+use sgc_compiler::{Format, Options, Source, internal};
 use sgc_runtime::{Info, Vocabulary};
 use std::collections::BTreeMap;
 
 pub const FILE: &str = "sgc.lock";
+/// The latest version of the format.
 const VERSION: u64 = 1;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -41,8 +43,10 @@ pub struct PinnedGrammar {
     format: String,
     /// The digest of its snapshot.
     snapshot: String,
+    /// The text of its source.
     source: String,
     options: Settings,
+    /// The text of each file that the source refers to, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     files: BTreeMap<String, String>,
 }
@@ -56,84 +60,86 @@ impl Lock {
         }
         let Some(text) = tree.text(FILE)? else { return Ok(None) };
         let damaged = |error: toml::de::Error| {
-            Report::new("lock", format!("the lock file is damaged: {}", error.message()))
+            Error::new(Code::Lock, format!("the lock file is damaged: {}", error.message()))
                 .in_file(tree.shown(FILE))
                 .at(&text, error.span().unwrap_or_default())
                 .with_help("restore it, or delete it and run `sgc build`")
         };
+        // A later version may have other keys, so the version is checked first.
         let Versioned { version } = toml::from_str(&text).map_err(damaged)?;
-        super::check_version(&tree.shown(FILE), version, VERSION)?;
+        check_version(&tree.shown(FILE), version, VERSION)?;
         Ok(Some(toml::from_str(&text).map_err(damaged)?))
     }
 
     pub fn text(&self) -> Result<String> {
-        let tables = toml::to_string(self).map_err(|error| Error::new("lock", error))?;
+        let tables = toml::to_string(self).map_err(|error| Error::new(Code::Lock, error))?;
         Ok(format!(
             "# Written by `sgc build`. Commit it, and do not edit it.\nversion = {VERSION}\n\n{tables}"
         ))
     }
 
-    /// What differs in the tokenizers since `old`, in words.
+    /// A sentence for each difference in the tokenizers since `old`.
     pub fn tokenizer_changes(&self, old: &Self) -> Vec<String> {
-        let removed = old.tokenizers.keys().filter(|name| !self.tokenizers.contains_key(*name));
-        let mut changes: Vec<_> =
-            removed.map(|name| format!("tokenizer `{name}` was removed")).collect();
+        let mut changes = Vec::new();
+        for name in old.tokenizers.keys() {
+            if !self.tokenizers.contains_key(name) {
+                changes.push(format!("tokenizer `{name}` was removed"));
+            }
+        }
         for (name, new) in &self.tokenizers {
             let Some(old) = old.tokenizers.get(name) else {
                 changes.push(format!("tokenizer `{name}` was added"));
                 continue;
             };
-            let facts = old.facts().into_iter().zip(new.facts()).filter(|(old, new)| old != new);
-            changes.extend(facts.map(|((what, old), (_, new))| {
-                format!("tokenizer `{name}` changed its {what} from {old} to {new}")
-            }));
+            let mut compare = |what: &str, old: &str, new: &str| {
+                if old != new {
+                    changes
+                        .push(format!("tokenizer `{name}` changed its {what} from {old} to {new}"));
+                }
+            };
+            compare("source", &old.source, &new.source);
+            compare("fingerprint", &old.fingerprint, &new.fingerprint);
+            compare("end tokens", &old.end_tokens_text(), &new.end_tokens_text());
+            compare("options", &old.options_text(), &new.options_text());
         }
         changes
     }
 }
 
 impl PinnedTokenizer {
-    pub fn new(target: &Target, vocabulary: &Vocabulary) -> Self {
+    pub fn new(config: &TokenizerConfig, vocabulary: &Vocabulary) -> Self {
         Self {
-            source: target.source.clone(),
+            source: config.source.clone(),
             fingerprint: vocabulary.fingerprint().to_string(),
             end_tokens: vocabulary.end_tokens().into(),
-            options: target.options.clone(),
+            options: config.options.clone(),
         }
     }
 
-    fn facts(&self) -> [(&str, String); 4] {
+    fn end_tokens_text(&self) -> String {
+        format!("{:?}", self.end_tokens)
+    }
+
+    fn options_text(&self) -> String {
         let options = self.options.iter().map(|(name, value)| format!("{name}={value}"));
-        [
-            ("source", self.source.clone()),
-            ("fingerprint", self.fingerprint.clone()),
-            ("end tokens", format!("{:?}", self.end_tokens)),
-            ("options", format!("[{}]", options.collect::<Vec<_>>().join(", "))),
-        ]
+        format!("[{}]", options.collect::<Vec<_>>().join(", "))
     }
 }
 
 impl PinnedGrammar {
-    /// `info` is from a compile of the unit, and `earlier` is its entry so far.
+    /// `info` is from a compile of the unit, and `earlier` is the unit's entry so far.
     pub fn new(unit: &Unit, info: Info, snapshot: &str, earlier: Option<&Self>) -> Self {
-        let normalised = |text: String| {
-            internal::normalised(&Source::new("", Format::JsonSchema, &*text)).unwrap_or(text)
-        };
-        let (source, snapshot) =
-            (internal::normalised(&unit.file.source), digest(snapshot.as_bytes()));
-        let (source, files) = match (source, earlier) {
+        let snapshot = digest(snapshot.as_bytes());
+        let normal_form = internal::normalised(&unit.file.source);
+        let (source, files) = match earlier {
             // A source with no normal form keeps the wording that first gave this snapshot.
-            (None, Some(old)) if old.snapshot == snapshot => {
-                (old.source.clone(), old.files.clone())
+            Some(earlier) if normal_form.is_none() && earlier.snapshot == snapshot => {
+                (earlier.source.clone(), earlier.files.clone())
             }
-            (source, _) => {
-                let files = info.files.into_iter().map(|(path, text)| (path, normalised(text)));
-                (source.unwrap_or(info.source), files.collect())
-            }
+            _ => (normal_form.unwrap_or(info.source), normalised_files(info.files)),
         };
-        let (path, options) =
-            (unit.path.clone(), internal::record(&unit.options).into_iter().collect());
-        Self { path, format: info.format, snapshot, source, options, files }
+        let options = internal::record(&unit.options).into_iter().collect();
+        Self { path: unit.path.clone(), format: info.format, snapshot, source, options, files }
     }
 
     /// The source as it was when it was pinned.
@@ -144,4 +150,14 @@ impl PinnedGrammar {
         let file = SourceFile { path: self.path.clone(), source };
         Ok(Unit { path: self.path.clone(), file, options })
     }
+}
+
+/// The referenced files by path, each in its normal form if it has one.
+fn normalised_files(files: Vec<(String, String)>) -> BTreeMap<String, String> {
+    let mut normalised = BTreeMap::new();
+    for (path, text) in files {
+        let source = Source::new("", Format::JsonSchema, text.as_str());
+        normalised.insert(path, internal::normalised(&source).unwrap_or(text));
+    }
+    normalised
 }

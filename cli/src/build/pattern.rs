@@ -6,17 +6,26 @@ use sgc_compiler::internal::extensions;
 use std::path::Path;
 
 pub struct Pattern {
-    /// See [`tidy`].
+    /// The pattern as it was written, made [`tidy`].
     text: String,
     glob: GlobMatcher,
     /// What to say if no file matches.
     pub unmatched: Report,
 }
 
+/// Where to look for a pattern's matches.
+pub struct Scope {
+    /// The folder that holds every match. For a pattern with no wildcard, it may be a file.
+    pub folder: String,
+    /// How many levels below it a match can be.
+    pub depth: usize,
+}
+
 /// A path with no `.` parts and no spare slashes, so that the manifest's own folder is empty.
 pub fn tidy(path: &str) -> String {
     let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+    let root = if path.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
 }
 
 impl Pattern {
@@ -26,12 +35,12 @@ impl Pattern {
         Ok(Self { text, glob, unmatched })
     }
 
-    /// The name of a folder covers all that is in it.
+    /// Whether the pattern matches `path`, or names a folder that holds it.
     pub fn covers(&self, path: &str) -> bool {
         self.glob.is_match(path) || Path::new(path).starts_with(&self.text)
     }
 
-    /// As [`covers`](Self::covers), but of a folder only the files with the extension of a source.
+    /// As [`covers`](Self::covers), but a folder selects only the files with a source's extension.
     pub fn selects(&self, path: &str) -> bool {
         let extension = Path::new(path).extension().unwrap_or_default();
         let is_source = extensions().any(|known| extension.eq_ignore_ascii_case(known));
@@ -43,12 +52,12 @@ impl Pattern {
         is_literal(&self.text)
     }
 
-    /// The folder that holds every match, and how far down to look.
-    pub fn scope(&self) -> (String, usize) {
+    pub fn scope(&self) -> Scope {
         let parts: Vec<_> = self.text.split('/').collect();
-        let literal = parts.iter().take_while(|part| is_literal(part)).count();
-        let is_deep = self.is_literal() || self.text.contains("**");
-        (parts[..literal].join("/"), if is_deep { usize::MAX } else { parts.len() - literal })
+        let literal_parts = parts.iter().take_while(|part| is_literal(part)).count();
+        let has_any_depth = self.is_literal() || self.text.contains("**");
+        let depth = if has_any_depth { usize::MAX } else { parts.len() - literal_parts };
+        Scope { folder: parts[..literal_parts].join("/"), depth }
     }
 }
 

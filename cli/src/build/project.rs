@@ -1,12 +1,14 @@
 //! From a manifest's globs to its sources, each with its options.
 
-use super::manifest::{self, Manifest, Settings};
-use super::pattern::tidy;
+use super::manifest::{self, Manifest, Settings, TokenizerConfig};
+use super::outcome::Observer;
+use super::pattern::{Pattern, tidy};
 use super::tree::Tree;
 use super::{lock, snapshots};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
-use sgc_compiler::{Compiler, Options, Report};
+use sgc_compiler::{Compiler, Options, Report, internal};
+use sgc_tokenizer::Repository;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -15,108 +17,177 @@ pub struct Project {
     pub manifest: Manifest,
     /// The sources' paths.
     pub paths: BTreeSet<String>,
-    /// The globs that match nothing.
+    /// A warning for each glob that matches nothing.
     pub warnings: Vec<Report>,
 }
 
 /// One source, with the options that the manifest gives it.
 #[derive(Clone)]
 pub struct Unit {
+    /// From the manifest's folder.
     pub path: String,
     pub file: SourceFile,
     pub options: Options,
 }
 
-/// The folder and the file name of the manifest `given`, or of the nearest at or above here.
-pub fn locate(given: Option<&Path>) -> Result<(PathBuf, String)> {
-    if let Some(path) = given {
-        return Ok(match path.parent().zip(path.file_name()).filter(|_| !path.is_dir()) {
-            Some((folder, name)) => (folder.into(), name.to_string_lossy().into()),
-            None => (path.into(), manifest::FILE.into()),
-        });
-    }
-    let here = std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
-    let Some(levels) = here.ancestors().position(|folder| folder.join(manifest::FILE).is_file())
-    else {
-        let message = format!("there is no {} in {} or above it", manifest::FILE, here.display());
-        return Err(Error::new("manifest", message).with_help("run `sgc init`"));
-    };
-    Ok((std::iter::repeat_n("..", levels).collect(), manifest::FILE.into()))
+pub struct ManifestLocation {
+    /// From the current folder.
+    pub folder: PathBuf,
+    pub name: String,
 }
 
-/// Whether a file is of a kind that `sgc build` itself reads or writes, and so never a source.
-fn is_ours(path: &str, manifest: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    [manifest, manifest::FILE, lock::FILE].contains(&name)
-        || [".sgc", snapshots::SUFFIX].iter().any(|suffix| name.ends_with(suffix))
+/// Where the manifest is: at or in the path `given`, or else in this folder or the nearest above.
+pub fn locate(given: Option<&Path>) -> Result<ManifestLocation> {
+    if let Some(path) = given {
+        if !path.is_dir()
+            && let (Some(folder), Some(name)) = (path.parent(), path.file_name())
+        {
+            let name = name.to_string_lossy().into();
+            return Ok(ManifestLocation { folder: folder.into(), name });
+        }
+        return Ok(ManifestLocation { folder: path.into(), name: manifest::FILE.into() });
+    }
+    let here = std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
+    let mut folder = PathBuf::new();
+    for ancestor in here.ancestors() {
+        if ancestor.join(manifest::FILE).is_file() {
+            return Ok(ManifestLocation { folder, name: manifest::FILE.into() });
+        }
+        folder.push("..");
+    }
+    let message = format!("there is no {} in {} or above it", manifest::FILE, here.display());
+    Err(Error::new(Code::Manifest, message).with_help("run `sgc init`"))
 }
 
 impl Project {
     /// `None` if the tree has no such manifest.
-    pub fn open(tree: Tree, file: &str) -> Result<Option<Self>> {
-        let Some(text) = tree.text(file)? else { return Ok(None) };
-        let manifest = manifest::parse(&tree.shown(file), &text)?;
-        let tokenizers: Vec<_> = manifest.tokenizers.values().map(|t| tidy(&t.source)).collect();
-        let (mut paths, mut warnings) = (BTreeSet::new(), Vec::new());
+    pub fn open(tree: Tree, manifest_name: &str) -> Result<Option<Self>> {
+        let Some(text) = tree.text(manifest_name)? else { return Ok(None) };
+        let mut manifest = manifest::parse(&tree.shown(manifest_name), &text)?;
+        let format_files = read_tool_formats(&tree, &mut manifest)?;
+        let mut paths = BTreeSet::new();
+        let mut warnings = Vec::new();
         for pattern in &manifest.sources {
-            let (folder, depth) = pattern.scope();
-            // A pattern takes files from a tokenizer's folder only if it starts there.
-            let is_tokenizer = |path: &str| {
-                let mut passed = tokenizers.iter().filter(|t| !Path::new(&folder).starts_with(t));
-                passed.any(|tokenizer| Path::new(path).starts_with(tokenizer))
-            };
-            let mut found = tree.list(&folder, depth)?;
-            found.retain(|path| {
-                pattern.selects(path) && !is_ours(path, file) && !is_tokenizer(path)
-            });
-            if found.is_empty() && pattern.is_literal() {
-                return Err(pattern.unmatched.clone().into());
+            let found = find_sources(&tree, &manifest, manifest_name, pattern)?;
+            if found.is_empty() {
+                if pattern.is_literal() {
+                    return Err(pattern.unmatched.clone().into());
+                }
+                warnings.push(pattern.unmatched.clone().into_warning());
             }
-            warnings.extend(found.is_empty().then(|| pattern.unmatched.clone().into_warning()));
             paths.extend(found);
         }
+        paths.retain(|path| !format_files.contains(path));
         paths.retain(|path| !manifest.exclude.iter().any(|pattern| pattern.covers(path)));
-        let idle = manifest.overrides.iter().flat_map(|overriding| &overriding.sources);
-        let idle = idle.filter(|pattern| !paths.iter().any(|path| pattern.covers(path)));
-        warnings.extend(idle.map(|pattern| pattern.unmatched.clone().into_warning()));
+
+        for pattern in manifest.overrides.iter().flat_map(|rule| &rule.sources) {
+            if !paths.iter().any(|path| pattern.covers(path)) {
+                warnings.push(pattern.unmatched.clone().into_warning());
+            }
+        }
         Ok(Some(Self { tree, manifest, paths, warnings }))
     }
 
-    /// Reads each source.
-    pub fn units(&self) -> impl Iterator<Item = Result<Unit>> {
-        self.paths.iter().map(|path| self.unit(path))
-    }
-
-    fn unit(&self, path: &str) -> Result<Unit> {
+    /// Reads the source at `path`. Where several overrides cover it, the last one wins.
+    pub fn read_unit(&self, path: &str) -> Result<Unit> {
         let mut options = manifest::apply(Options::default(), &self.manifest.options)?;
-        let (mut name, mut format) = (None, None);
-        for overriding in &self.manifest.overrides {
-            if overriding.sources.iter().any(|pattern| pattern.covers(path)) {
-                options = manifest::apply(options, &overriding.options)?;
-                (name, format) = (overriding.name.as_ref().or(name), overriding.format.or(format));
+        let mut name = None;
+        let mut format = None;
+        for rule in &self.manifest.overrides {
+            if rule.sources.iter().any(|pattern| pattern.covers(path)) {
+                options = manifest::apply(options, &rule.options)?;
+                name = rule.name.as_ref().or(name);
+                format = rule.format.or(format);
             }
         }
+
         let shown = self.tree.shown(path);
         let bytes = self.tree.read(path).map_err(Error::io("read", shown.as_ref()))?;
-        let source = SourceFile::decode(path, &shown, &bytes, format)?;
-        let source = name.into_iter().fold(source, |source, name| source.with_name(name));
-        let (tree, folder) =
-            (self.tree.clone(), path.rfind('/').map_or("", |end| &path[..=end]).to_owned());
+        let mut source = SourceFile::decode(path, &shown, &bytes, format)?;
+        if let Some(name) = name {
+            source = source.with_name(name);
+        }
+        // The files that a source refers to come from the same tree, which may be a commit.
+        let tree = self.tree.clone();
+        let folder = match path.rfind('/') {
+            Some(slash) => path[..=slash].to_owned(),
+            None => String::new(),
+        };
         let source = source.with_resolver(move |file| tree.read(&format!("{folder}{file}")));
         Ok(Unit { path: path.into(), file: SourceFile { path: shown, source }, options })
     }
 
-    /// Where the artifact of the tokenizer of this name goes.
-    pub fn artifact(&self, name: &str) -> PathBuf {
-        self.tree.path(&self.manifest.out_dir).join(format!("{name}.sgc"))
+    pub fn out_dir(&self) -> PathBuf {
+        self.tree.path(&self.manifest.out_dir)
     }
 
-    /// What to load for a tokenizer's `source`: a path from the manifest's folder, or a hub id.
-    pub fn tokenizer(&self, source: &str) -> String {
-        let path = self.tree.path(source);
-        let is_path = path.exists() || source.starts_with('.');
-        if is_path { path.to_string_lossy().into() } else { source.into() }
+    /// Where the artifact of the tokenizer of this name goes.
+    pub fn artifact_path(&self, name: &str) -> PathBuf {
+        self.out_dir().join(format!("{name}.sgc"))
     }
+
+    /// A tokenizer's files. Its `source` is a path from the manifest's folder, or else a hub id.
+    pub fn open_tokenizer(
+        &self,
+        config: &TokenizerConfig,
+        observer: &dyn Observer,
+    ) -> Result<Repository> {
+        let path = self.tree.path(&config.source);
+        let repository = if path.exists() || config.source.starts_with('.') {
+            Repository::open(&path.to_string_lossy())?
+        } else {
+            Repository::open(&config.source)?
+        };
+        Ok(repository.on_progress(observer.downloads()))
+    }
+}
+
+/// Puts the text of each tool format's file in place of its path, and gives those paths.
+fn read_tool_formats(tree: &Tree, manifest: &mut Manifest) -> Result<Vec<String>> {
+    let of_tokenizers = manifest.tokenizers.values_mut().map(|config| &mut config.options);
+    let of_overrides = manifest.overrides.iter_mut().map(|rule| &mut rule.options);
+    let mut paths = Vec::new();
+    for settings in of_tokenizers.chain(of_overrides).chain([&mut manifest.options]) {
+        let Some(value) = settings.get_mut(internal::TOOL_FORMAT) else { continue };
+        // The compiler reads any other value as a description, or says what the names are.
+        if !internal::is_tool_format_name(value)
+            && !value.contains(':')
+            && let Ok(bytes) = tree.read(value)
+        {
+            let text = internal::tool_format_of_file(&bytes);
+            let text = text.map_err(|error| Error::from(error).in_file(tree.shown(value)))?;
+            paths.push(tidy(&std::mem::replace(value, text)));
+        }
+    }
+    Ok(paths)
+}
+
+/// The files that one entry of `sources` selects.
+fn find_sources(
+    tree: &Tree,
+    manifest: &Manifest,
+    manifest_name: &str,
+    pattern: &Pattern,
+) -> Result<Vec<String>> {
+    let scope = pattern.scope();
+    let mut paths = tree.list(&scope.folder, scope.depth)?;
+    paths.retain(|path| pattern.selects(path) && !is_build_file(path, manifest_name));
+    // A pattern takes files from a tokenizer's folder only if it starts there.
+    for config in manifest.tokenizers.values() {
+        let tokenizer = tidy(&config.source);
+        if !Path::new(&scope.folder).starts_with(&tokenizer) {
+            paths.retain(|path| !Path::new(path).starts_with(&tokenizer));
+        }
+    }
+    Ok(paths)
+}
+
+/// Whether a file is of a kind that `sgc build` itself reads or writes, and so never a source.
+fn is_build_file(path: &str, manifest_name: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    [manifest_name, manifest::FILE, lock::FILE].contains(&name)
+        || name.ends_with(".sgc")
+        || name.ends_with(snapshots::SUFFIX)
 }
 
 impl Unit {
@@ -125,12 +196,14 @@ impl Unit {
     }
 
     /// The same, with a tokenizer's options too.
-    pub fn under(&self, settings: &Settings) -> Result<Self> {
-        Ok(Self { options: manifest::apply(self.options.clone(), settings)?, ..self.clone() })
+    pub fn with_settings(&self, settings: &Settings) -> Result<Self> {
+        let options = manifest::apply(self.options.clone(), settings)?;
+        Ok(Self { options, ..self.clone() })
     }
 
     /// The text of its snapshot.
     pub fn dump(&self, compiler: &Compiler) -> Result<String> {
-        Ok(compiler.dump(&self.file.source, &self.options).map_err(|e| self.file.report(&e))?)
+        let dump = compiler.dump(&self.file.source, &self.options);
+        dump.map_err(|error| self.file.report(&error).into())
     }
 }

@@ -2,18 +2,19 @@
 //!
 //! Paths are `/`-separated and start from the manifest's folder.
 
-use super::stamp::{Digests, digest};
-use crate::error::{Error, Result};
-use std::io::{self, Write};
+use super::digest::{Digests, digest};
+use super::git::Commit;
+use crate::error::{Code, Error, Result};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
+use walkdir::{DirEntry, WalkDir};
 
 #[derive(Clone)]
 pub struct Tree {
     root: PathBuf,
-    commit: Option<String>,
-    /// The digest of each file as it was read.
+    commit: Option<Commit>,
+    /// The digest of each file on disk as it was first read, by this tree or by a clone.
     reads: Arc<Mutex<Digests>>,
 }
 
@@ -24,41 +25,35 @@ impl Tree {
 
     /// The same folder at a branch, tag or commit.
     pub fn at(&self, reference: &str) -> Result<Self> {
-        let commit = format!("{reference}^{{commit}}");
-        let id =
-            self.git(&["rev-parse", "--verify", "--end-of-options", &commit], "").map_err(|e| {
-                Error::new("git", format!("cannot find the commit `{reference}`: {e}"))
-                    .with_help("in a shallow clone, fetch it first")
-            })?;
-        let commit = Some(String::from_utf8_lossy(&id).trim().into());
-        Ok(Self { commit, ..Self::on_disk(&self.root) })
+        let commit = Commit::find(self.path(""), reference).map_err(|cause| {
+            Error::new(Code::Git, format!("cannot find the commit `{reference}`: {cause}"))
+                .with_help("in a shallow clone, fetch it first")
+        })?;
+        Ok(Self { commit: Some(commit), ..Self::on_disk(&self.root) })
     }
 
     /// The path on disk, from the current folder.
     pub fn path(&self, path: &str) -> PathBuf {
-        Some(self.root.join(path)).filter(|path| path != "").unwrap_or(".".into())
+        let path = self.root.join(path);
+        if path.as_os_str().is_empty() { ".".into() } else { path }
     }
 
     /// The path as messages show it.
     pub fn shown(&self, path: &str) -> String {
         match &self.commit {
-            Some(commit) => format!("{commit:.10}:{path}"),
+            Some(commit) => commit.shown(path),
             None => self.path(path).display().to_string(),
         }
     }
 
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let Some(commit) = &self.commit else {
-            let bytes = std::fs::read(self.path(path));
-            let mut reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
-            reads.entry(path.into()).or_insert_with(|| bytes.as_deref().ok().map(digest));
-            return bytes;
-        };
-        let request = format!("{commit}:./{path}\n");
-        let reply =
-            self.git(&["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], &request)?;
-        let contents = reply.strip_prefix(b"blob\n").and_then(|rest| rest.strip_suffix(b"\n"));
-        contents.map(Into::into).ok_or(io::ErrorKind::NotFound.into())
+        if let Some(commit) = &self.commit {
+            return commit.read(path);
+        }
+        let bytes = std::fs::read(self.path(path));
+        let mut reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+        reads.entry(path.into()).or_insert_with(|| bytes.as_deref().ok().map(digest));
+        bytes
     }
 
     /// The text of a file, with no byte order mark and with `\n` line endings, if there is one.
@@ -71,74 +66,51 @@ impl Tree {
         Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
     }
 
+    /// The digests of the files that have been read from disk so far.
     pub fn reads(&self) -> Digests {
         self.reads.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// The files under `folder`, at most `depth` levels down and not hidden. A file lists itself.
+    /// The files under `folder` that are not hidden. A file lists itself. On disk, the search goes
+    /// at most `depth` levels down.
     pub fn list(&self, folder: &str, depth: usize) -> Result<Vec<String>> {
-        let start = self.path(folder);
-        let Some(commit) = &self.commit else {
-            if !start.exists() {
-                return Ok(Vec::new());
+        match &self.commit {
+            Some(commit) => {
+                commit.list(folder).map_err(Error::io("list", self.shown(folder).as_ref()))
             }
-            let walk = walkdir::WalkDir::new(&start).max_depth(depth).follow_links(true);
-            let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
-            let walk =
-                walk.into_iter().filter_entry(|e| e.depth() == 0 || !is_hidden(e.file_name()));
-            let mut files = Vec::new();
-            for entry in walk {
-                let path = match entry {
-                    Ok(entry) if entry.file_type().is_dir() => continue,
-                    Ok(entry) => entry.into_path(),
-                    // Reading it will fail, if it turns out to be a source.
-                    Err(error) if error.path().is_some_and(Path::is_symlink) => {
-                        error.path().map(Into::into).unwrap_or_default()
-                    }
-                    Err(error) => return Err(Error::io("list", &start)(error)),
-                };
-                let below = path.strip_prefix(&start).unwrap_or(&path).iter();
-                let parts =
-                    [folder.into()].into_iter().chain(below.map(|part| part.to_string_lossy()));
-                files.push(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/"));
-            }
-            return Ok(files);
-        };
-        // The folder may be a link, which `ls-tree` would not follow.
-        let find = ["cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks"];
-        let found = self.git(&find, &format!("{commit}:./{folder}\n")).unwrap_or_default();
-        let found = String::from_utf8_lossy(&found);
-        let tree = found.trim().strip_prefix("tree ").filter(|_| !folder.is_empty());
-        let scope = if folder.is_empty() { "." } else { folder };
-        let (what, prefix) = match tree {
-            Some(tree) => (vec!["--full-tree", tree], format!("{folder}/")),
-            None => (vec![commit, "--", scope], String::new()),
-        };
-        let names = self.git(&[&["ls-tree", "-r", "-z", "--name-only"], &what[..]].concat(), "");
-        let names = names.map_err(Error::io("list", self.shown(folder).as_ref()))?;
-        let is_listed = |path: &String| {
-            let below = path.strip_prefix(folder).unwrap_or(path);
-            !below.split('/').any(|part| part.starts_with('.'))
-        };
-        let names = String::from_utf8_lossy(&names);
-        Ok(names
-            .split_terminator('\0')
-            .map(|path| format!("{prefix}{path}"))
-            .filter(is_listed)
-            .collect())
+            None => self.list_on_disk(folder, depth),
+        }
     }
 
-    fn git(&self, arguments: &[&str], input: &str) -> io::Result<Vec<u8>> {
-        let mut command = Command::new("git");
-        command.args(arguments).current_dir(self.path(""));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child =
-            command.spawn().map_err(|e| io::Error::other(format!("cannot run git: {e}")))?;
-        let sent = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()));
-        let output = child.wait_with_output()?;
-        if !output.status.success() {
-            return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
+    fn list_on_disk(&self, folder: &str, depth: usize) -> Result<Vec<String>> {
+        let start = self.path(folder);
+        if !start.exists() {
+            return Ok(Vec::new());
         }
-        sent.map(|()| output.stdout)
+        let walk = WalkDir::new(&start).max_depth(depth).follow_links(true);
+        let mut files = Vec::new();
+        for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry)) {
+            let path = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) => entry.into_path(),
+                Err(error) => match error.path() {
+                    // A broken link is listed. If it turns out to be a source, reading it fails.
+                    Some(path) if path.is_symlink() => path.to_owned(),
+                    _ => return Err(Error::io("list", &start)(error)),
+                },
+            };
+            let mut parts = vec![folder.into()];
+            for part in path.strip_prefix(&start).unwrap_or(&path) {
+                parts.push(part.to_string_lossy());
+            }
+            parts.retain(|part| !part.is_empty());
+            files.push(parts.join("/"));
+        }
+        Ok(files)
     }
+}
+
+/// The folder that a search starts in was asked for by name, so it never counts as hidden.
+fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }

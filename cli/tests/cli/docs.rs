@@ -49,6 +49,11 @@ fn the_command_page() {
 }
 
 #[test]
+fn the_tools_page() {
+    follow("docs/tools.md");
+}
+
+#[test]
 fn the_ci_page() {
     let s = follow("docs/ci.md");
     s.shell("git add -f target/sgc/*.sgc && git diff --cached").exits(0).says("+<start> ::= root");
@@ -56,6 +61,6 @@ fn the_ci_page() {
     let (_, manifest) = blocks("docs/ci.md").into_iter().find(|block| block.0 == "toml").unwrap();
     s.write("sgc.toml", manifest);
     s.copy("fixtures/tokenizers/sentencepiece", "models/mistral");
-    s.write("schemas/legacy/set.json", r#"{"type": "array", "uniqueItems": true}"#);
+    s.write("schemas/legacy/set.json", r#"{"type": "array", "not": {"uniqueItems": true}}"#);
     s.sgc("build").exits(0).says("target/sgc/mistral.sgc").says("target/sgc/smol.sgc");
 }

@@ -2,13 +2,18 @@
 
 mod build;
 mod commands;
+#[cfg(feature = "generate")]
+mod compat;
 mod diff;
 #[cfg(unix)]
 mod docs;
 #[cfg(feature = "generate")]
 mod generate;
+mod inspect;
 mod json;
 mod lint;
+mod options;
 mod sandbox;
 mod snapshots;
 mod stored;
+mod tools;

@@ -56,7 +56,7 @@ fn source_errors() {
         ("unclosed.gbnf", "root ::= \"yes\" | \"no\n"),
         ("comma.json", "{\n  \"type\": \"object\"\n  \"required\": []\n}\n"),
         ("type.json", "{\n\t\"properties\": {\"이름\": {\"type\": \"strnig\"}}\n}\n"),
-        ("unique.json", r#"{"type": "array", "uniqueItems": true}"#),
+        ("unique.json", r#"{"type": "array", "not": {"uniqueItems": true}}"#),
         ("empty.json", r#"{"type": "integer", "minimum": 5, "maximum": 1}"#),
         ("reference.json", r#"{"$ref": "parts/item.json"}"#),
         ("long.json", &long),

@@ -1,9 +1,14 @@
 //! The repository's `grammars/` folder, with the examples of each grammar.
+//!
+//! The examples of `grammars/NAME.gbnf` are the lists `accept` and `reject` in
+//! `grammars/examples/NAME.json`.
 
-use crate::Source;
+use crate::frontend::source::Source;
 use std::error::Error;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+const GRAMMAR_EXTENSIONS: [&str; 4] = ["json", "gbnf", "ebnf", "lark"];
 
 /// One ready-made grammar.
 pub struct Entry {
@@ -18,25 +23,33 @@ pub struct Entry {
 /// Every grammar, in order of name. One with no examples is an error.
 pub fn entries() -> Result<Vec<Entry>, Box<dyn Error>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../grammars");
-    let mut paths: Vec<_> =
-        fs::read_dir(&folder)?.map(|e| Ok(e?.path())).collect::<std::io::Result<_>>()?;
-    paths.retain(|path| {
-        let kind = path.extension().and_then(|extension| extension.to_str());
-        matches!(kind, Some("json" | "gbnf" | "ebnf" | "lark"))
-    });
-    paths.sort();
-    let mut entries = Vec::new();
-    for path in paths {
-        let file = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = file.split('.').next().unwrap_or_default();
-        let examples = fs::read(folder.join(format!("examples/{name}.json")));
-        let examples = examples.map_err(|error| format!("the examples of {file}: {error}"))?;
-        let examples: serde_json::Value = serde_json::from_slice(&examples)?;
-        let texts = |key: &str| serde_json::from_value(examples[key].clone());
-        let source = Source::from_bytes(&file, &fs::read(&path)?, None)?;
-        entries.push(Entry { source, accept: texts("accept")?, reject: texts("reject")? });
+    grammar_paths(&folder)?.iter().map(|path| read_entry(&folder, path)).collect()
+}
+
+fn grammar_paths(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for file in fs::read_dir(folder)? {
+        let path = file?.path();
+        let extension = path.extension().unwrap_or_default();
+        if GRAMMAR_EXTENSIONS.iter().any(|&known| extension == known) {
+            paths.push(path);
+        }
     }
-    Ok(entries)
+    paths.sort();
+    Ok(paths)
+}
+
+fn read_entry(folder: &Path, path: &Path) -> Result<Entry, Box<dyn Error>> {
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name.split('.').next().unwrap_or_default();
+    let examples = fs::read(folder.join(format!("examples/{name}.json")))
+        .map_err(|error| format!("the examples of {file_name}: {error}"))?;
+    let mut examples: serde_json::Value = serde_json::from_slice(&examples)?;
+    Ok(Entry {
+        source: Source::from_bytes(&file_name, &fs::read(path)?, None)?,
+        accept: serde_json::from_value(examples["accept"].take())?,
+        reject: serde_json::from_value(examples["reject"].take())?,
+    })
 }
 
 #[cfg(test)]

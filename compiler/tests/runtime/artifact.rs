@@ -1,6 +1,8 @@
 use crate::{END, allowed, compile, token, vocabulary};
-use sgc_runtime::internal::reseal;
+use sgc_compiler::{Compiler, Format, KeyOrder, Options, Source};
+use sgc_runtime::internal::{Listing, recompute_checksums};
 use sgc_runtime::{Artifact, ArtifactWriter, Error, Token, Vocabulary};
+use std::ops::Range;
 
 const LIST: &str = r#"root ::= "(" (item ("," item){0,40})? ")"
 item ::= "\"" [^"]{1,50} "\"" | root | <[300]>"#;
@@ -14,6 +16,19 @@ fn writer(thin: bool) -> ArtifactWriter {
     writer
 }
 
+/// A file whose grammar has a collection with a diagram, one without, and distinct members.
+fn with_collections() -> Vec<u8> {
+    let schema = r#"{"type": "object", "dependentRequired": {"a": ["b"]}, "maxProperties": 3,
+        "additionalProperties": {"type": "array", "items": {"enum": [1, 2]}, "uniqueItems": true}}"#;
+    let mut options = Options::default();
+    options.key_order = Some(KeyOrder::Any);
+    let source = Source::new("sets", Format::JsonSchema, schema);
+    let compiled = Compiler::new(&vocabulary()).compile(&source, &options).unwrap();
+    let mut writer = ArtifactWriter::new(&vocabulary());
+    writer.add(compiled.grammar()).unwrap();
+    writer.to_bytes()
+}
+
 /// Opens every grammar, as a user would.
 fn open(bytes: &[u8]) -> Result<Vec<sgc_runtime::Grammar>, Error> {
     let artifact = Artifact::from_bytes(bytes)?;
@@ -23,6 +38,15 @@ fn open(bytes: &[u8]) -> Result<Vec<sgc_runtime::Grammar>, Error> {
 /// The offset of the first directory entry with this tag.
 fn entry(bytes: &[u8], tag: &[u8]) -> usize {
     (HEADER..).step_by(DIRECTORY_ENTRY).find(|at| &bytes[at + 4..at + 8] == tag).unwrap()
+}
+
+/// Where the first section with this tag lies.
+fn section(bytes: &[u8], tag: &[u8]) -> Range<usize> {
+    let field = |offset: usize| {
+        let at = entry(bytes, tag) + offset;
+        u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap()) as usize
+    };
+    field(16)..field(16) + field(24)
 }
 
 #[test]
@@ -86,32 +110,52 @@ fn every_cut_and_every_flipped_byte_is_an_error() {
 
 #[test]
 fn nonsense_behind_good_checksums_never_panics() {
-    let (original, rng) = (writer(false).to_bytes(), &mut fastrand::Rng::with_seed(7));
+    let original = writer(false).to_bytes();
+    assert!(drive_with_nonsense(&original, 8..original.len(), 8) > 0.1);
+}
+
+#[test]
+fn nonsense_in_collections_never_panics() {
+    let original = with_collections();
+    for tag in [b"COLL", b"AUTO", b"MASK", b"SORT"] {
+        let refused = drive_with_nonsense(&original, section(&original, tag), 24);
+        // Any id may stand in `SORT`, so the loader has nothing to refuse there.
+        assert!(refused > 0.0 || tag == b"SORT");
+    }
+}
+
+/// Overwrites a few words within `damaged`, and takes up to `steps` tokens if the file still opens.
+/// Gives the share of the files that did not.
+fn drive_with_nonsense(original: &[u8], damaged: Range<usize>, steps: usize) -> f64 {
+    let rng = &mut fastrand::Rng::with_seed(7);
     let (mut refused, mut driven) = (0, 0);
-    for _ in 0..5000 {
-        let mut bytes = original.clone();
+    let rounds = 40_000 / steps;
+    for _ in 0..rounds {
+        let mut bytes = original.to_vec();
         for _ in 0..rng.usize(1..4) {
             let value =
                 rng.choice([0, 1, 2, 5, 300, 1 << 29, 1 << 31, u32::MAX - 1, u32::MAX]).unwrap();
-            let at = rng.usize(2..bytes.len() / 4) * 4;
+            let at = rng.usize(damaged.start / 4..damaged.end / 4) * 4;
             bytes[at..at + 4].copy_from_slice(&value.to_le_bytes());
         }
-        reseal(&mut bytes);
+        recompute_checksums(&mut bytes);
         let Ok(grammars) = open(&bytes) else {
             refused += 1;
             continue;
         };
         for grammar in grammars {
+            assert_eq!(Listing::of_grammar(&grammar).pieces().count(), 1 + grammar.stats().states);
             let mut matcher = grammar.matcher();
             let _ = (grammar.info(), matcher.set_token_budget(rng.bool().then_some(9)));
-            for _ in 0..8 {
+            for _ in 0..steps {
                 let Some(token) = rng.choice(allowed(&mut matcher)) else { break };
                 driven += usize::from(matcher.accept_token(token).is_ok());
                 matcher.next_bytes();
             }
         }
     }
-    assert!(refused > 500 && driven > 5000);
+    assert!(driven > rounds, "{driven} driven");
+    f64::from(refused) / rounds as f64
 }
 
 #[test]
@@ -119,7 +163,7 @@ fn verifying_notices_other_tokens_under_the_same_fingerprint() {
     let mut bytes = writer(false).to_bytes();
     let at = bytes.windows(5).position(|window| window == b"yesno").unwrap();
     bytes[at] = b'Y';
-    reseal(&mut bytes);
+    recompute_checksums(&mut bytes);
     let error = Artifact::from_bytes(bytes).unwrap().verify().unwrap_err().to_string();
     assert!(error.ends_with("the vocabulary does not match its fingerprint"), "{error}");
 }
@@ -130,7 +174,7 @@ fn later_optional_sections_are_skipped_and_required_ones_refused() {
     let with_version_2 = |tag| {
         let mut bytes = original.clone();
         bytes[entry(&original, tag) + 8] = 2;
-        reseal(&mut bytes);
+        recompute_checksums(&mut bytes);
         open(&bytes)
     };
     let expected = allowed(&mut open(&original).unwrap()[0].matcher());
@@ -142,8 +186,23 @@ fn later_optional_sections_are_skipped_and_required_ones_refused() {
     assert!(matches!(with_version_2(b"AUTO"), Err(Error::TooNew { .. })));
     let mut bytes = original.clone();
     bytes[8] = 2;
-    reseal(&mut bytes);
+    recompute_checksums(&mut bytes);
     assert!(open(&bytes).unwrap_err().to_string().contains("format version 2"));
+}
+
+#[test]
+fn a_reader_that_does_not_know_collections_refuses_them() {
+    let mut bytes = with_collections();
+    let at = entry(&bytes, b"COLL");
+    bytes[at + 4..at + 8].copy_from_slice(b"COLM");
+    recompute_checksums(&mut bytes);
+    assert!(matches!(open(&bytes), Err(Error::TooNew { .. })));
+}
+
+#[test]
+fn a_file_with_no_collection_has_no_section_for_them() {
+    let bytes = writer(false).to_bytes();
+    assert!(!bytes.windows(4).any(|tag| tag == b"COLL" || tag == b"SORT"));
 }
 
 #[test]

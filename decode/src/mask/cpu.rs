@@ -7,47 +7,66 @@ use candle_core::{CpuStorage, Result, bail};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use super::Bitmask;
+use super::{Bitmask, TOKENS_PER_WORD};
 
+/// Masks the logits that begin at index `start` of the storage.
 pub(super) fn apply(masks: &Bitmask, logits: &mut CpuStorage, start: usize) -> Result<()> {
-    let halves = |logits: &mut [u16], never: u16| {
-        blend(masks, logits, never, |logit, keep| logit & keep as u16 | never & !keep as u16);
-    };
     match logits {
-        CpuStorage::F32(logits) => {
-            let never = f32::NEG_INFINITY;
-            blend(masks, &mut logits[start..], never, |logit, keep| {
-                f32::from_bits(logit.to_bits() & keep | never.to_bits() & !keep)
-            });
-        }
+        CpuStorage::F32(logits) => apply_to_f32(masks, &mut logits[start..]),
         CpuStorage::F16(logits) => {
-            halves(logits[start..].reinterpret_cast_mut(), f16::NEG_INFINITY.to_bits());
+            let bits = logits[start..].reinterpret_cast_mut();
+            apply_to_halves(masks, bits, f16::NEG_INFINITY.to_bits());
         }
         CpuStorage::BF16(logits) => {
-            halves(logits[start..].reinterpret_cast_mut(), bf16::NEG_INFINITY.to_bits());
+            let bits = logits[start..].reinterpret_cast_mut();
+            apply_to_halves(masks, bits, bf16::NEG_INFINITY.to_bits());
         }
         _ => bail!("only F32, F16 and BF16 logits can be masked"),
     }
     Ok(())
 }
 
-/// `select` gets a logit and all ones to keep it, or all zeros to make it `never`.
-fn blend<T: Copy>(masks: &Bitmask, logits: &mut [T], never: T, select: impl Fn(T, u32) -> T) {
-    let bits: [u32; 32] = std::array::from_fn(|bit| 1 << bit);
-    let mixed = |logits: &mut [T], word: u32| {
-        for (logit, bit) in logits.iter_mut().zip(&bits) {
-            *logit = select(*logit, u32::from(word & bit != 0).wrapping_neg());
+fn apply_to_f32(masks: &Bitmask, logits: &mut [f32]) {
+    let minus_infinity = f32::NEG_INFINITY;
+    blend(masks, logits, minus_infinity, |logit, keep| {
+        f32::from_bits((logit.to_bits() & keep) | (minus_infinity.to_bits() & !keep))
+    });
+}
+
+/// Masks 16-bit logits of either format, as bit patterns.
+fn apply_to_halves(masks: &Bitmask, logits: &mut [u16], minus_infinity: u16) {
+    blend(masks, logits, minus_infinity, |logit, keep| {
+        let keep = keep as u16;
+        (logit & keep) | (minus_infinity & !keep)
+    });
+}
+
+/// Masks every row. `select` gets a logit and a word of all ones if the logit is to be kept, or of
+/// all zeros if it is to become `minus_infinity`. It must not branch, or the loop is not vectorised.
+fn blend<T: Copy>(
+    masks: &Bitmask,
+    logits: &mut [T],
+    minus_infinity: T,
+    select: impl Fn(T, u32) -> T,
+) {
+    let bits: [u32; TOKENS_PER_WORD] = std::array::from_fn(|position| 1 << position);
+    let blend_block = |block: &mut [T], word: u32| {
+        for (logit, bit) in block.iter_mut().zip(&bits) {
+            let keep = u32::from(word & bit != 0).wrapping_neg();
+            *logit = select(*logit, keep);
         }
     };
-    for (words, row) in masks.words.chunks(masks.width()).zip(logits.chunks_mut(masks.vocab)) {
-        let (blocks, rest) = row.as_chunks_mut::<32>();
+
+    let mask_rows = masks.words.chunks(masks.words_per_row());
+    for (words, row) in mask_rows.zip(logits.chunks_mut(masks.vocab)) {
+        let (blocks, partial_block) = row.as_chunks_mut::<TOKENS_PER_WORD>();
         for (block, &word) in blocks.iter_mut().zip(words) {
             match word {
                 u32::MAX => {}
-                0 => *block = [never; 32],
-                _ => mixed(block, word),
+                0 => *block = [minus_infinity; TOKENS_PER_WORD],
+                _ => blend_block(block, word),
             }
         }
-        mixed(rest, words[words.len() - 1]);
+        blend_block(partial_block, words[words.len() - 1]);
     }
 }

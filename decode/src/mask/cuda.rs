@@ -13,15 +13,18 @@ use half::{bf16, f16};
 
 use super::Bitmask;
 
-const BLOCK: u32 = 256;
+/// Each thread handles one logit. Any multiple of a warp's 32 threads would do, and 256 is usual.
+const THREADS_PER_BLOCK: u32 = 256;
 /// CUDA's limit on a grid's second dimension.
 const MAX_GRID_ROWS: u32 = 65_535;
 
+/// The compiled kernel, or why it did not compile.
 static PTX: LazyLock<std::result::Result<String, String>> = LazyLock::new(|| {
     let ptx = compile_ptx(include_str!("kernel.cu"));
     ptx.map(|ptx| ptx.to_src()).map_err(|error| format!("cannot compile the mask kernel: {error}"))
 });
 
+/// Masks the logits that begin at index `start` of the storage.
 pub(super) fn apply(masks: &Bitmask, logits: &mut CudaStorage, start: usize) -> Result<()> {
     let device = &logits.device;
     match &mut logits.slice {
@@ -38,26 +41,28 @@ pub(super) fn apply(masks: &Bitmask, logits: &mut CudaStorage, start: usize) -> 
     }
 }
 
+/// `minus_infinity` is the bit pattern of `-inf` in the logits' own format.
 fn launch<T>(
     device: &CudaDevice,
     masks: &Bitmask,
     logits: &mut CudaSlice<T>,
     start: usize,
-    never: u32,
+    minus_infinity: u32,
 ) -> Result<()> {
     let name = if size_of::<T>() == 4 { "sgc_mask_32" } else { "sgc_mask_16" };
     let ptx = PTX.as_ref().map_err(Error::msg)?;
     let kernel = device.get_or_load_custom_func(name, "sgc_mask", ptx)?;
     let words = device.clone_htod(&masks.words)?;
     let mut logits = logits.slice_mut(start..start + masks.rows * masks.vocab);
-    let (rows, vocab) = (u32::try_from(masks.rows)?, u32::try_from(masks.vocab)?);
+    let rows = u32::try_from(masks.rows)?;
+    let vocab = u32::try_from(masks.vocab)?;
     let config = LaunchConfig {
-        grid_dim: (vocab.div_ceil(BLOCK), rows.min(MAX_GRID_ROWS), 1),
-        block_dim: (BLOCK, 1, 1),
+        grid_dim: (vocab.div_ceil(THREADS_PER_BLOCK), rows.min(MAX_GRID_ROWS), 1),
+        block_dim: (THREADS_PER_BLOCK, 1, 1),
         shared_mem_bytes: 0,
     };
     let mut call = kernel.builder();
-    call.arg(&mut logits).arg(&words).arg(&rows).arg(&vocab).arg(&never);
+    call.arg(&mut logits).arg(&words).arg(&rows).arg(&vocab).arg(&minus_infinity);
     // SAFETY: the arguments match the kernel's in order and size. It writes `rows * vocab` logits
     // at most, which is the slice's length, and reads `rows * ceil(vocab / 32)` words, which is
     // the length of every `Bitmask`.

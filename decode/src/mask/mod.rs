@@ -7,12 +7,15 @@
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod packed;
 #[cfg(test)]
 mod tests;
 
 use candle_core::{DType, Device, Tensor};
 use sgc_runtime::Matcher;
 
+use self::packed::TOKENS_PER_WORD;
+pub(crate) use self::packed::{allowed_tokens, allows, forbid, intersect, mask_of, overlaps};
 use crate::{Error, Result};
 
 /// Masks `[batch, vocab]` logits with a matcher, or none, for each row. See [`Bitmask::apply`].
@@ -29,7 +32,8 @@ pub fn mask_logits<'a>(
     matchers: impl IntoIterator<Item = Option<&'a mut Matcher>>,
 ) -> Result<Tensor> {
     let matchers: Vec<_> = matchers.into_iter().collect();
-    let mut masks = Bitmask::new(matchers.len(), shape(&logits)?.1);
+    let (_, vocab) = logits_shape(&logits)?;
+    let mut masks = Bitmask::new(matchers.len(), vocab);
     for (row, matcher) in matchers.into_iter().enumerate() {
         if let Some(matcher) = matcher {
             matcher.fill_bitmask(masks.row_mut(row))?;
@@ -42,15 +46,18 @@ pub fn mask_logits<'a>(
 /// the forward pass.
 #[derive(Clone, Debug)]
 pub struct Bitmask {
+    /// The rows' masks, one after another. Each starts on a new word.
     words: Vec<u32>,
     rows: usize,
+    /// The number of logits in a row.
     vocab: usize,
 }
 
 impl Bitmask {
     /// Masks for logits of shape `[rows, vocab]` that allow every token.
     pub fn new(rows: usize, vocab: usize) -> Self {
-        Self { words: vec![u32::MAX; rows * vocab.div_ceil(32)], rows, vocab }
+        let words = vec![u32::MAX; rows * vocab.div_ceil(TOKENS_PER_WORD)];
+        Self { words, rows, vocab }
     }
 
     /// One row's words, for `Matcher::fill_bitmask`. Bit `t % 32` of word `t / 32` allows token `t`.
@@ -59,7 +66,7 @@ impl Bitmask {
     ///
     /// If there is no such row.
     pub fn row_mut(&mut self, row: usize) -> &mut [u32] {
-        let width = self.width();
+        let width = self.words_per_row();
         &mut self.words[row * width..][..width]
     }
 
@@ -67,7 +74,8 @@ impl Bitmask {
     ///
     /// Contiguous logits on the CPU or CUDA are changed in place, and so are their clones.
     pub fn apply(&self, logits: Tensor) -> Result<Tensor> {
-        let (found, expected) = (shape(&logits)?, (self.rows, self.vocab));
+        let found = logits_shape(&logits)?;
+        let expected = (self.rows, self.vocab);
         if found != expected {
             return Err(Error::logits(format!("have shape {found:?}, but the masks {expected:?}")));
         }
@@ -79,36 +87,43 @@ impl Bitmask {
         }
         let logits = logits.contiguous()?;
         match logits.device() {
-            Device::Cpu => logits.inplace_op1(&InPlace(self))?,
+            Device::Cpu => logits.inplace_op1(&MaskInPlace(self))?,
             #[cfg(feature = "cuda")]
-            Device::Cuda(_) => logits.inplace_op1(&InPlace(self))?,
+            Device::Cuda(_) => logits.inplace_op1(&MaskInPlace(self))?,
             _ => return Ok(self.apply_portably(&logits)?),
         }
         Ok(logits)
     }
 
-    /// Looks each byte of the masks up in a table of its eight bits, and selects by those.
+    /// Masks with plain tensor operations, which every device has. Each byte of the masks is looked
+    /// up in a table of its eight bits, and those bits select between the logits and `-inf`.
     fn apply_portably(&self, logits: &Tensor) -> candle_core::Result<Tensor> {
         let device = logits.device();
-        let bits = (0..=u8::MAX).flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1));
-        let bits = Tensor::from_iter(bits, device)?.reshape((256, 8))?;
-        let bytes = Tensor::from_iter(self.words.iter().flat_map(|w| w.to_le_bytes()), device)?;
+        let bytes = self.words.iter().flat_map(|word| word.to_le_bytes());
         // candle takes the highest value of an index's type for padding, so 255 cannot be a U8.
-        let allowed = bits.index_select(&bytes.to_dtype(DType::U32)?, 0)?;
-        let allowed = allowed.reshape((self.rows, ()))?.narrow(1, 0, self.vocab)?;
-        let never = Tensor::new(f32::NEG_INFINITY, device)?.to_dtype(logits.dtype())?;
-        allowed.where_cond(logits, &never.broadcast_as(logits.shape())?)
+        let bytes = Tensor::from_iter(bytes, device)?.to_dtype(DType::U32)?;
+        let bits = bits_of_each_byte(device)?.index_select(&bytes, 0)?;
+        let allowed = bits.reshape((self.rows, ()))?.narrow(1, 0, self.vocab)?;
+
+        let minus_infinity = Tensor::new(f32::NEG_INFINITY, device)?.to_dtype(logits.dtype())?;
+        allowed.where_cond(logits, &minus_infinity.broadcast_as(logits.shape())?)
     }
 
-    fn width(&self) -> usize {
-        self.vocab.div_ceil(32)
+    fn words_per_row(&self) -> usize {
+        self.vocab.div_ceil(TOKENS_PER_WORD)
     }
 }
 
-/// The masks as an operation on contiguous logits of their own shape.
-struct InPlace<'a>(&'a Bitmask);
+/// A table of shape `[256, 8]`, whose row for a byte holds that byte's bits, lowest first.
+fn bits_of_each_byte(device: &Device) -> candle_core::Result<Tensor> {
+    let bits = (0..=u8::MAX).flat_map(|byte| (0..8).map(move |bit| (byte >> bit) & 1));
+    Tensor::from_iter(bits, device)?.reshape((256, 8))
+}
 
-impl candle_core::InplaceOp1 for InPlace<'_> {
+/// The masks as a candle operation. The logits must be contiguous, and of the masks' shape.
+struct MaskInPlace<'a>(&'a Bitmask);
+
+impl candle_core::InplaceOp1 for MaskInPlace<'_> {
     fn name(&self) -> &'static str {
         "sgc-mask"
     }
@@ -131,29 +146,10 @@ impl candle_core::InplaceOp1 for InPlace<'_> {
     }
 }
 
-pub(crate) fn shape(logits: &Tensor) -> Result<(usize, usize)> {
-    let wrong = |_| Error::logits(format!("have shape {:?}, not [batch, vocab]", logits.dims()));
-    logits.dims2().map_err(wrong)
-}
-
-pub(crate) fn allows(mask: &[u32], token: u32) -> bool {
-    mask.get(token as usize / 32).is_some_and(|word| word >> (token % 32) & 1 == 1)
-}
-
-/// The tokens of one mask, in order.
-pub(crate) fn allowed_tokens(mask: &[u32]) -> impl Iterator<Item = u32> {
-    mask.iter().enumerate().filter(|(_, word)| **word != 0).flat_map(|(index, &word)| {
-        let rest = |word: &u32| Some(word & (word - 1)).filter(|&rest| rest != 0);
-        std::iter::successors(Some(word), rest)
-            .map(move |word| index as u32 * 32 + word.trailing_zeros())
-    })
-}
-
-/// The mask of these tokens, long enough for the highest.
-pub(crate) fn mask_of(tokens: &[u32]) -> Vec<u32> {
-    let mut mask = vec![0; tokens.iter().max().map_or(0, |&max| max as usize / 32 + 1)];
-    for token in tokens {
-        mask[*token as usize / 32] |= 1 << (token % 32);
+/// The number of rows and of tokens in a batch of logits.
+pub(crate) fn logits_shape(logits: &Tensor) -> Result<(usize, usize)> {
+    match *logits.dims() {
+        [rows, vocab] => Ok((rows, vocab)),
+        ref other => Err(Error::logits(format!("have shape {other:?}, not [batch, vocab]"))),
     }
-    mask
 }

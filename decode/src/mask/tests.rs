@@ -31,7 +31,7 @@ fn masked_naively(masks: &Bitmask, logits: &Tensor) -> Vec<u32> {
     let mut logits = bits(logits);
     for (index, logit) in logits.iter_mut().enumerate() {
         let (row, token) = (index / masks.vocab, index % masks.vocab);
-        if masks.words[row * masks.width() + token / 32] & (1 << (token % 32)) == 0 {
+        if masks.words[row * masks.words_per_row() + token / 32] & (1 << (token % 32)) == 0 {
             *logit = f32::NEG_INFINITY.to_bits();
         }
     }

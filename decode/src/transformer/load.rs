@@ -1,9 +1,15 @@
-//! Finds a model's files and its device.
+//! Finds a model's files, and loads them.
+//!
+//! A file that the caller names is used as it is. In a folder or a hub model, safetensors with a
+//! `config.json` come first, and otherwise there must be exactly one GGUF file.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use candle_core::{DType, Device, utils};
+use candle_core::{DType, Device};
 use serde_json::Value;
 use sgc_tokenizer::Repository;
 
@@ -11,24 +17,6 @@ use super::Transformer;
 use super::config::Config;
 use super::weights::Weights;
 use crate::{Error, Result};
-
-/// Opens `cpu`, `cuda`, `cuda:N`, `metal` or `metal:N`. `auto` is the first GPU that this build can
-/// open, or else the CPU.
-pub fn open_device(name: &str) -> Result<Device> {
-    let failed = |problem: String| Error::Device { name: name.to_owned(), problem };
-    let (kind, index) = name.split_once(':').unwrap_or((name, "0"));
-    let opened = match (kind, index.parse()) {
-        ("cpu", Ok(0)) => Ok(Device::Cpu),
-        ("auto", Ok(0)) => Ok(Device::new_cuda(0).or(Device::new_metal(0)).unwrap_or(Device::Cpu)),
-        ("cuda", Ok(index)) if utils::cuda_is_available() => Device::new_cuda(index),
-        ("metal", Ok(index)) if utils::metal_is_available() => Device::new_metal(index),
-        ("cuda" | "metal", Ok(_)) => {
-            return Err(failed(format!("this program was built without `--features {kind}`")));
-        }
-        _ => return Err(failed("expected auto, cpu, cuda, cuda:N, metal or metal:N".into())),
-    };
-    opened.map_err(|error| failed(error.to_string()))
-}
 
 impl Transformer {
     /// Loads a GGUF file, a safetensors file that has `config.json` beside it, or a folder or hub
@@ -47,66 +35,86 @@ impl Transformer {
 }
 
 fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Transformer> {
-    if let Some(dtype) = dtype.filter(|d| !matches!(d, DType::F32 | DType::F16 | DType::BF16)) {
-        return Err(problem(format!("{dtype:?} is not F32, F16 or BF16")));
+    if let Some(dtype) = dtype
+        && !matches!(dtype, DType::F32 | DType::F16 | DType::BF16)
+    {
+        return Err(load_error(format!("{dtype:?} is not F32, F16 or BF16")));
     }
-    let gguf = |path: &Path| {
-        let dtype = dtype.unwrap_or(DType::F32);
-        let (config, weights) = Weights::from_gguf(path, device, dtype)?;
-        Ok(Transformer::new(config, weights, device, dtype)?)
-    };
-    match files.file() {
-        Some(file) if is_gguf(file) => return gguf(file),
-        Some(file) if file.extension().is_none_or(|extension| extension != "safetensors") => {
-            return Err(problem("it is neither a GGUF nor a safetensors file".into()));
+    if let Some(file) = files.file() {
+        if is_gguf(file) {
+            return load_gguf(file, device, dtype);
         }
-        _ => {}
+        if file.extension().is_none_or(|extension| extension != "safetensors") {
+            return Err(load_error("it is neither a GGUF nor a safetensors file"));
+        }
     }
-    // The configuration comes first: an unsupported model is refused before its weights download.
-    if let Some(config) = files.get("config.json")? {
-        let config = Config::from_json(&read_json(&config)?)?;
-        if let Some(shards) = safetensors(files)? {
+    // The configuration is read first, so that no weights are downloaded for an unsupported model.
+    if let Some(config_file) = files.get("config.json")? {
+        let config = Config::from_json(&read_json(&config_file)?)?;
+        if let Some(shards) = find_safetensors(files)? {
             let dtype = dtype.unwrap_or(device.bf16_default_to_f32());
             let weights = Weights::from_safetensors(&shards, device, dtype)?;
             return Ok(Transformer::new(config, weights, device, dtype)?);
         }
     }
+    load_gguf(&find_only_gguf(files)?, device, dtype)
+}
+
+fn load_gguf(path: &Path, device: &Device, dtype: Option<DType>) -> Result<Transformer> {
+    let dtype = dtype.unwrap_or(DType::F32);
+    let (config, weights) = Weights::from_gguf(path, device, dtype)?;
+    Ok(Transformer::new(config, weights, device, dtype)?)
+}
+
+/// The safetensors files that hold the weights: a single file, or the shards that an index lists.
+fn find_safetensors(files: &Repository) -> Result<Option<Vec<PathBuf>>> {
+    let named_file = files.file().and_then(|file| file.file_name()?.to_str());
+    let single_file = match named_file {
+        // A shard has a name such as `model-00001-of-00002.safetensors`.
+        Some(name) if !name.contains("-of-0") => name,
+        _ => "model.safetensors",
+    };
+    if let Some(file) = files.get(single_file)? {
+        return Ok(Some(vec![file]));
+    }
+
+    let Some(index_file) = files.get("model.safetensors.index.json")? else { return Ok(None) };
+    let index = read_json(&index_file)?;
+    let mut shard_names = BTreeSet::new();
+    if let Some(shard_of_tensor) = index["weight_map"].as_object() {
+        shard_names.extend(shard_of_tensor.values().filter_map(Value::as_str));
+    }
+    let mut shards = Vec::new();
+    for name in shard_names {
+        shards.push(files.require(name)?);
+    }
+    Ok(Some(shards))
+}
+
+fn find_only_gguf(files: &Repository) -> Result<PathBuf> {
     let mut names = files.files()?;
     names.retain(|name| name.ends_with(".gguf"));
     match names.as_slice() {
-        [] => Err(problem("it has neither config.json with safetensors, nor a GGUF file".into())),
-        [name] => gguf(&files.require(name)?),
-        _ => Err(problem(format!("it has several GGUF files; name one: {}", names.join(", ")))),
+        [] => Err(load_error("it has neither config.json with safetensors, nor a GGUF file")),
+        [name] => Ok(files.require(name)?),
+        _ => Err(load_error(format!("it has several GGUF files; name one: {}", names.join(", ")))),
     }
-}
-
-fn safetensors(files: &Repository) -> Result<Option<Vec<PathBuf>>> {
-    // A named file is the weights, unless it is one shard of several.
-    let named = files.file().and_then(|file| file.file_name()?.to_str());
-    let whole = named.filter(|name| !name.contains("-of-0"));
-    if let Some(file) = files.get(whole.unwrap_or("model.safetensors"))? {
-        return Ok(Some(vec![file]));
-    }
-    let Some(index) = files.get("model.safetensors.index.json")? else { return Ok(None) };
-    let index = read_json(&index)?;
-    let map = index["weight_map"].as_object().into_iter().flatten();
-    let shards: BTreeSet<_> = map.filter_map(|(_, shard)| shard.as_str()).collect();
-    Ok(Some(shards.into_iter().map(|shard| files.require(shard)).collect::<Result<_, _>>()?))
 }
 
 fn is_gguf(path: &Path) -> bool {
+    let Ok(mut file) = File::open(path) else { return false };
     let mut magic = [0; 4];
-    let read =
-        std::fs::File::open(path).and_then(|mut f| std::io::Read::read_exact(&mut f, &mut magic));
-    read.is_ok() && magic == *b"GGUF"
+    file.read_exact(&mut magic).is_ok() && magic == *b"GGUF"
 }
 
 fn read_json(path: &Path) -> Result<Value> {
-    let failed = |error: &dyn std::fmt::Display| problem(format!("{}: {error}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| failed(&error))
+    let failed = |error: &dyn Display| load_error(format!("{}: {error}", path.display()));
+    let text = fs::read_to_string(path).map_err(|error| failed(&error))?;
+    let without_byte_order_mark = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(without_byte_order_mark).map_err(|error| failed(&error))
 }
 
-fn problem(message: String) -> Error {
-    candle_core::Error::Msg(message).into()
+/// An error in the form that candle gives, which [`Transformer::load`] adds the model's name to.
+fn load_error(problem: impl Into<String>) -> Error {
+    candle_core::Error::Msg(problem.into()).into()
 }

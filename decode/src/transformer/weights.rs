@@ -1,7 +1,7 @@
-//! A model's tensors, from safetensors or GGUF.
+//! Reads a model's tensors from safetensors or GGUF files.
 //!
-//! Each tensor is taken out by name and checked for shape. One that is left over belongs to a part
-//! that we would not run, so it is an error.
+//! Each tensor is then taken out by name, and checked for its shape. One that is left over belongs
+//! to a part of the model that would not be run, so it is an error.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,67 +10,42 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use candle_core::quantized::{GgmlDType, QMatMul, QTensor, gguf_file};
-use candle_core::{DType, Device, Module, Result, Tensor, bail};
+use candle_core::quantized::{GgmlDType, gguf_file};
+use candle_core::{DType, Device, Result, Tensor, bail};
 
 use super::config::Config;
+use super::matrix::{Linear, Matrix};
 
-/// A tensor's name in safetensors and in GGUF, without `.weight` or `.bias`.
-pub(super) type Name = [String; 2];
-
-/// A matrix of shape `[outputs, inputs]`.
-#[derive(Clone)]
-pub(super) enum Matrix {
-    Dense(Tensor),
-    Quantized(Arc<QTensor>),
+/// What each file format calls a tensor, without the `.weight` or `.bias` at the end.
+pub(super) struct TensorName {
+    safetensors: String,
+    gguf: String,
 }
 
-impl Matrix {
-    pub(super) fn dims(&self) -> &[usize] {
-        match self {
-            Self::Dense(tensor) => tensor.dims(),
-            Self::Quantized(tensor) => tensor.shape().dims(),
-        }
+impl TensorName {
+    pub(super) fn new(safetensors: &str, gguf: &str) -> Self {
+        Self { safetensors: safetensors.to_owned(), gguf: gguf.to_owned() }
     }
 
-    pub(super) fn rows(&self, ids: &Tensor) -> Result<Tensor> {
-        match self {
-            Self::Dense(tensor) => tensor.index_select(ids, 0),
-            Self::Quantized(tensor) => tensor.embedding(ids),
-        }
-    }
-
-    /// From `[tokens, inputs]` to `[tokens, outputs]`.
-    pub(super) fn apply(&self, x: &Tensor) -> Result<Tensor> {
-        match self {
-            Self::Dense(tensor) => x.matmul(&tensor.t()?),
-            Self::Quantized(tensor) => {
-                let product = QMatMul::QTensor(tensor.clone()).forward(&x.to_dtype(DType::F32)?)?;
-                product.to_dtype(x.dtype())
-            }
+    /// The name of a tensor that every layer has one of.
+    pub(super) fn in_layer(layer: usize, safetensors: &str, gguf: &str) -> Self {
+        Self {
+            safetensors: format!("model.layers.{layer}.{safetensors}"),
+            gguf: format!("blk.{layer}.{gguf}"),
         }
     }
 }
 
-pub(super) struct Linear {
-    pub(super) matrix: Matrix,
-    bias: Option<Tensor>,
+enum WeightsFormat {
+    Safetensors,
+    Gguf,
 }
 
-impl Linear {
-    pub(super) fn apply(&self, x: &Tensor) -> Result<Tensor> {
-        let product = self.matrix.apply(x)?;
-        match &self.bias {
-            Some(bias) => product.broadcast_add(bias),
-            None => Ok(product),
-        }
-    }
-}
-
+/// The tensors of a model that have not been taken yet.
 pub(super) struct Weights {
+    /// Vectors are kept here as dense matrices of one dimension.
     tensors: BTreeMap<String, Matrix>,
-    /// Which half of a [`Name`] applies.
-    naming: usize,
+    format: WeightsFormat,
 }
 
 impl Weights {
@@ -81,27 +56,31 @@ impl Weights {
     ) -> Result<Self> {
         let mut tensors = BTreeMap::new();
         for file in files {
-            let loaded = guarded(file, || candle_core::safetensors::load(file, &Device::Cpu))?;
+            let loaded = read_file(file, || candle_core::safetensors::load(file, &Device::Cpu))?;
             for (name, tensor) in loaded {
-                // Older checkpoints store the RoPE frequencies, which follow from the configuration.
-                if !name.ends_with("inv_freq") {
-                    tensors.insert(name, Matrix::Dense(tensor.to_dtype(dtype)?.to_device(device)?));
+                // Some checkpoints store the RoPE frequencies, which follow from the configuration.
+                if name.ends_with("inv_freq") {
+                    continue;
                 }
+                let tensor = tensor.to_dtype(dtype)?.to_device(device)?;
+                tensors.insert(name, Matrix::Dense(tensor));
             }
         }
-        Ok(Self { tensors, naming: 0 })
+        Ok(Self { tensors, format: WeightsFormat::Safetensors })
     }
 
+    /// A GGUF file holds the configuration as well as the weights.
     pub(super) fn from_gguf(path: &Path, device: &Device, dtype: DType) -> Result<(Config, Self)> {
         let mut file = BufReader::new(File::open(path)?);
-        let content = guarded(path, || gguf_file::Content::read(&mut file))?;
+        let content = read_file(path, || gguf_file::Content::read(&mut file))?;
         let mut config = Config::from_gguf(&content.metadata)?;
         let mut tensors = BTreeMap::new();
         for name in content.tensor_infos.keys() {
-            let tensor = guarded(path, || content.tensor(&mut file, name, device))?;
+            let tensor = read_file(path, || content.tensor(&mut file, name, device))?;
+            // GGUF stores Llama 3's RoPE scaling as a tensor, with a factor for each frequency.
             if name == "rope_freqs.weight" {
                 let factors = tensor.dequantize(device)?.to_vec1::<f32>()?;
-                config.slow_down(factors.into_iter().map(f64::from));
+                config.divide_rope_frequencies(factors.into_iter().map(f64::from));
                 continue;
             }
             let matrix = match tensor.dtype() {
@@ -112,72 +91,93 @@ impl Weights {
             };
             tensors.insert(name.clone(), matrix);
         }
-        Ok((config, Self { tensors, naming: 1 }))
+        Ok((config, Self { tensors, format: WeightsFormat::Gguf }))
     }
 
-    pub(super) fn has(&self, name: &Name) -> bool {
-        self.tensors.contains_key(&format!("{}.weight", name[self.naming]))
+    pub(super) fn has(&self, name: &TensorName) -> bool {
+        self.tensors.contains_key(&self.key(name, "weight"))
     }
 
-    /// A matrix with any number of outputs, unless `outputs` says how many.
-    pub(super) fn matrix(
+    /// Takes a matrix. If `outputs` is `None`, it may have any number of them.
+    pub(super) fn take_matrix(
         &mut self,
-        name: &Name,
+        name: &TensorName,
         outputs: Option<usize>,
         inputs: usize,
     ) -> Result<Matrix> {
-        let key = format!("{}.weight", name[self.naming]);
-        let found = self.tensors.get(&key).and_then(|matrix| matrix.dims().first().copied());
-        self.take(&key, &[outputs.or(found).unwrap_or(0), inputs])
+        let key = self.key(name, "weight");
+        let stored_outputs = self.tensors.get(&key).and_then(|matrix| matrix.dims().first());
+        let outputs = outputs.or(stored_outputs.copied()).unwrap_or(0);
+        self.take(&key, &[outputs, inputs])
     }
 
-    /// A matrix, and its bias if it has one.
-    pub(super) fn linear(
+    /// Takes a matrix, and its bias if it has one.
+    pub(super) fn take_linear(
         &mut self,
-        name: &Name,
+        name: &TensorName,
         outputs: Option<usize>,
         inputs: usize,
     ) -> Result<Linear> {
-        let matrix = self.matrix(name, outputs, inputs)?;
-        let key = format!("{}.bias", name[self.naming]);
-        let bias = self.tensors.contains_key(&key).then(|| self.vector(&key, matrix.dims()[0]));
-        Ok(Linear { bias: bias.transpose()?, matrix })
+        let matrix = self.take_matrix(name, outputs, inputs)?;
+        let bias = self.take_optional_vector(&self.key(name, "bias"), matrix.outputs())?;
+        Ok(Linear { matrix, bias })
     }
 
-    pub(super) fn norm(&mut self, name: &Name, size: usize) -> Result<Tensor> {
-        self.vector(&format!("{}.weight", name[self.naming]), size)
+    /// Takes the weights of a normalisation.
+    pub(super) fn take_norm(&mut self, name: &TensorName, size: usize) -> Result<Tensor> {
+        self.take_vector(&self.key(name, "weight"), size)
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    pub(super) fn take_optional_norm(
+        &mut self,
+        name: &TensorName,
+        size: usize,
+    ) -> Result<Option<Tensor>> {
+        self.take_optional_vector(&self.key(name, "weight"), size)
+    }
+
+    pub(super) fn check_all_taken(self) -> Result<()> {
         match self.tensors.keys().next() {
             Some(key) => bail!("its tensor `{key}` belongs to no layer that is supported"),
             None => Ok(()),
         }
     }
 
-    fn vector(&mut self, key: &str, size: usize) -> Result<Tensor> {
+    /// A tensor's full name in this model's files.
+    fn key(&self, name: &TensorName, suffix: &str) -> String {
+        match self.format {
+            WeightsFormat::Safetensors => format!("{}.{suffix}", name.safetensors),
+            WeightsFormat::Gguf => format!("{}.{suffix}", name.gguf),
+        }
+    }
+
+    fn take_optional_vector(&mut self, key: &str, size: usize) -> Result<Option<Tensor>> {
+        if !self.tensors.contains_key(key) {
+            return Ok(None);
+        }
+        self.take_vector(key, size).map(Some)
+    }
+
+    fn take_vector(&mut self, key: &str, size: usize) -> Result<Tensor> {
         match self.take(key, &[size])? {
             Matrix::Dense(tensor) => Ok(tensor),
             Matrix::Quantized(_) => bail!("its vector `{key}` is quantized"),
         }
     }
 
-    fn take(&mut self, key: &str, shape: &[usize]) -> Result<Matrix> {
-        match self.tensors.remove(key) {
-            None => bail!("it has no tensor `{key}`"),
-            Some(matrix) if matrix.dims() != shape => {
-                bail!(
-                    "`{key}` has shape {:?}, but the configuration implies {shape:?}",
-                    matrix.dims()
-                )
-            }
-            Some(matrix) => Ok(matrix),
+    fn take(&mut self, key: &str, expected: &[usize]) -> Result<Matrix> {
+        let Some(matrix) = self.tensors.remove(key) else { bail!("it has no tensor `{key}`") };
+        let found = matrix.dims();
+        if found != expected {
+            bail!("`{key}` has shape {found:?}, but the configuration implies {expected:?}");
         }
+        Ok(matrix)
     }
 }
 
-/// Names the file in an error of `read`. candle panics on some damage, such as an alignment of 0.
-fn guarded<T>(file: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Runs `read`, and names the file if it fails. A panic counts as a failure, because candle panics
+/// on some damaged files, such as one with an alignment of 0.
+fn read_file<T>(file: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(read)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) => bail!("cannot read {}: {error}", file.display()),

@@ -1,131 +1,245 @@
-//! Graph-structured stacks.
+//! Stacks of frames, which share what they have in common.
 //!
-//! A stack is the id of a node in an arena, and a node is a frame or a union of stacks. Nodes refer
-//! only to earlier ones and never change, so readings of an ambiguous text share what lies below
-//! them, and going back is truncating the arena.
+//! A stack is the id of a node in an arena. A node is either a frame, which names the stack below
+//! it, or a *union*, which stands for several stacks at once. Nodes refer only to earlier ones and
+//! never change. So the readings of an ambiguous text share what lies below them, and going back
+//! is truncating the arena.
 
-use super::automaton::{Automaton, UNBOUNDED, add_costs};
+use super::automaton::{Automaton, StateCost};
+use super::collection::contents::{ContentsEnd, ContentsStore};
+use super::cost::add_costs;
+use super::frame::Frame;
+use crate::define_id;
+use crate::ids::{Id, IdVec};
 use rustc_hash::FxHashMap;
 
-/// The empty stack.
-pub const BOTTOM: u32 = u32::MAX;
-/// The state of a union node, whose `need` is one member and whose `below` is the others.
-const UNION: u32 = u32::MAX;
+/// How many more entries than twice the nodes [`Stacks::interned`] may hold before it is cleared.
+/// More would keep more stale entries, and fewer would clear a small map more often.
+const STALE_ENTRY_SLACK: usize = 4096;
 
-/// A place in a rule, and the stack that it returns to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Frame {
-    pub state: u32,
-    /// The ticks still needed before returning.
-    pub need: u32,
-    /// The ticks still allowed.
-    pub room: u32,
-    pub below: u32,
+define_id! {
+    /// A stack, named by its top node.
+    #[derive(Default)]
+    pub struct StackId;
 }
 
-impl Frame {
-    /// Where every text begins.
-    pub const START: Self = Self { state: 0, need: 0, room: UNBOUNDED, below: BOTTOM };
+impl StackId {
+    /// The stack with no frames. It has no node.
+    pub const EMPTY: Self = Self(u32::MAX);
 
-    /// The frame after `ticks` more ticks, if it has room for them.
-    #[inline]
-    pub fn ticked(self, ticks: u32) -> Option<Self> {
-        let room = if self.room == UNBOUNDED { UNBOUNDED } else { self.room.checked_sub(ticks)? };
-        Some(Self { need: self.need.saturating_sub(ticks), room, ..self })
+    /// A key that sorts older stacks first, beginning with [`EMPTY`](Self::EMPTY).
+    fn age_order(self) -> u32 {
+        self.0.wrapping_add(1)
     }
 }
 
-/// The arena of stack nodes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum StackTop {
+    Frame(Frame),
+    /// One stack that is not a union, and the stack that stands for the other members.
+    Union {
+        member: StackId,
+        others: StackId,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct StackNode {
+    top: StackTop,
+    /// The tokens that suffice to return from every frame. A union has its cheapest member's.
+    cost: u32,
+    /// See [`Stacks::nearest_watched`]. It is [`StackId::EMPTY`] if there is none.
+    nearest_watched: StackId,
+}
+
+/// How long the arenas of some [`Stacks`] are.
+#[derive(Clone, Copy, Default)]
+pub struct StacksEnd {
+    first_dropped: StackId,
+    contents: ContentsEnd,
+}
+
+/// The arena of stack nodes, and that of their frames' contents.
 #[derive(Default)]
 pub struct Stacks {
-    /// Each node, with the tokens that suffice to unwind it.
-    nodes: Vec<(Frame, u32)>,
-    /// Only a hint: truncating leaves stale ids in it.
-    interned: FxHashMap<Frame, u32>,
-    flat: Vec<u32>,
+    nodes: IdVec<StackId, StackNode>,
+    pub contents: ContentsStore,
+    /// Where each node was last seen. This is only a hint, because truncating leaves stale ids.
+    interned: FxHashMap<StackTop, StackId>,
+    /// Space for the members of a union that is being made.
+    members: Vec<StackId>,
 }
 
 impl Clone for Stacks {
     fn clone(&self) -> Self {
-        Self { nodes: self.nodes.clone(), ..Self::default() }
+        Self { nodes: self.nodes.clone(), contents: self.contents.clone(), ..Self::default() }
     }
 }
 
 impl Stacks {
-    /// The number of nodes.
-    pub fn size(&self) -> u32 {
-        self.nodes.len() as u32
+    /// The id that the next new stack will get.
+    #[inline]
+    pub fn next_id(&self) -> StackId {
+        self.nodes.next_id()
     }
 
     #[inline]
-    pub fn truncate(&mut self, size: u32) {
-        self.nodes.truncate(size as usize);
-        if self.interned.len() > 2 * self.nodes.len() + 4096 {
+    pub fn end(&self) -> StacksEnd {
+        StacksEnd { first_dropped: self.next_id(), contents: self.contents.end() }
+    }
+
+    /// Forgets all that has been added since the arenas had this `end`.
+    #[inline]
+    pub fn truncate(&mut self, end: StacksEnd) {
+        self.nodes.as_mut_vec().truncate(end.first_dropped.index());
+        self.contents.truncate(end.contents);
+        if self.interned.len() > 2 * self.nodes.len() + STALE_ENTRY_SLACK {
             self.interned.clear();
         }
     }
 
     /// The top frame of `stack`, unless it is empty or a union.
     #[inline]
-    pub fn top(&self, stack: u32) -> Option<Frame> {
-        self.nodes.get(stack as usize).map(|node| node.0).filter(|frame| frame.state != UNION)
+    pub fn top(&self, stack: StackId) -> Option<Frame> {
+        match self.nodes.try_get(stack)?.top {
+            StackTop::Frame(frame) => Some(frame),
+            StackTop::Union { .. } => None,
+        }
     }
 
-    /// The stacks that `stack` stands for, none of them a union.
+    /// The stacks that `stack` stands for. None of them is a union.
     #[inline]
-    pub fn members(&self, stack: u32) -> impl Iterator<Item = u32> {
+    pub fn members(&self, stack: StackId) -> impl Iterator<Item = StackId> {
         let mut rest = Some(stack);
         std::iter::from_fn(move || {
             let stack = rest.take()?;
-            match self.nodes.get(stack as usize) {
-                Some((union, _)) if union.state == UNION => {
-                    rest = Some(union.below);
-                    Some(union.need)
-                }
-                _ => Some(stack),
+            if let Some(node) = self.nodes.try_get(stack)
+                && let StackTop::Union { member, others } = node.top
+            {
+                rest = Some(others);
+                return Some(member);
             }
+            Some(stack)
         })
     }
 
-    /// The tokens that suffice to unwind `stack`.
+    /// The tokens that suffice to return from every frame of `stack`.
     #[inline]
-    pub fn cost(&self, stack: u32) -> u32 {
-        self.nodes.get(stack as usize).map_or(0, |node| node.1)
+    pub fn cost(&self, stack: StackId) -> u32 {
+        self.nodes.try_get(stack).map_or(0, |node| node.cost)
+    }
+
+    /// The tokens that suffice to return from `frame`, if its distinct members turn out to be new.
+    #[inline]
+    pub fn frame_cost(&self, automaton: &Automaton, frame: &Frame) -> u32 {
+        match automaton.state(frame.state).cost() {
+            StateCost::Collected(outlook) => {
+                self.contents.cost(automaton.collections(), frame.contents, outlook)
+            }
+            _ => automaton.cost(frame),
+        }
+    }
+
+    /// Whether `frame` has some way to return that fits its count or its contents.
+    #[inline]
+    pub fn can_finish(&self, automaton: &Automaton, frame: &Frame) -> bool {
+        let state = automaton.state(frame.state);
+        if state.always_finishes() {
+            return true;
+        }
+        match state.cost() {
+            StateCost::Collected(outlook) => {
+                self.contents.route(automaton.collections(), frame.contents, outlook).is_some()
+            }
+            _ => automaton.can_finish(frame),
+        }
+    }
+
+    /// The first *watched* stack from `stack` down. That is one whose top frame is in a member that
+    /// could be a duplicate, or a union that has a watched stack in it.
+    #[inline]
+    pub fn nearest_watched(&self, stack: StackId) -> Option<StackId> {
+        let nearest = self.nodes.try_get(stack)?.nearest_watched;
+        if nearest == StackId::EMPTY { None } else { Some(nearest) }
+    }
+
+    /// Whether any of `heads`, or any frame below them, is in a member that could be a duplicate.
+    #[inline]
+    pub fn watches(&self, heads: &[Frame]) -> bool {
+        heads.iter().any(|head| {
+            self.contents.open_member(head.contents).is_some()
+                || self.nearest_watched(head.below).is_some()
+        })
+    }
+
+    /// The two stacks of a union, or the stack below a frame and [`StackId::EMPTY`].
+    pub fn directly_below(&self, stack: StackId) -> [StackId; 2] {
+        match self.nodes[stack].top {
+            StackTop::Frame(frame) => [frame.below, StackId::EMPTY],
+            StackTop::Union { member, others } => [member, others],
+        }
+    }
+
+    /// A new stack with `frame` on top.
+    #[inline]
+    pub fn push(&mut self, automaton: &Automaton, frame: Frame) -> StackId {
+        self.push_node(automaton, StackTop::Frame(frame))
+    }
+
+    /// As [`push`](Self::push), but equal stacks get equal ids, so that heads can be compared.
+    #[inline]
+    pub fn intern(&mut self, automaton: &Automaton, frame: Frame) -> StackId {
+        self.intern_node(automaton, StackTop::Frame(frame))
+    }
+
+    /// The stack that stands for all of `stacks`, of which there must be at least one.
+    pub fn union(
+        &mut self,
+        automaton: &Automaton,
+        stacks: impl Iterator<Item = StackId>,
+    ) -> StackId {
+        let mut members = std::mem::take(&mut self.members);
+        members.clear();
+        for stack in stacks {
+            members.extend(self.members(stack));
+        }
+        // With the oldest members first, a union shares its nodes with the one that it grew from.
+        members.sort_unstable_by_key(|stack| stack.age_order());
+        members.dedup();
+        let mut union = members[0];
+        for &member in &members[1..] {
+            union = self.intern_node(automaton, StackTop::Union { member, others: union });
+        }
+        self.members = members;
+        union
     }
 
     #[inline]
-    pub fn push(&mut self, automaton: &Automaton, frame: Frame) -> u32 {
-        let cost = match frame.state {
-            UNION => self.cost(frame.need).min(self.cost(frame.below)),
-            _ => add_costs(automaton.cost(&frame), self.cost(frame.below)),
+    fn push_node(&mut self, automaton: &Automaton, top: StackTop) -> StackId {
+        let itself = self.next_id();
+        let (cost, nearest_watched) = match top {
+            StackTop::Frame(frame) => {
+                let cost = add_costs(self.frame_cost(automaton, &frame), self.cost(frame.below));
+                let is_watched = self.contents.open_member(frame.contents).is_some();
+                (cost, if is_watched { Some(itself) } else { self.nearest_watched(frame.below) })
+            }
+            StackTop::Union { member, others } => {
+                let watched = self.nearest_watched(member).or(self.nearest_watched(others));
+                (self.cost(member).min(self.cost(others)), watched.map(|_| itself))
+            }
         };
-        self.nodes.push((frame, cost));
-        self.size() - 1
+        let nearest_watched = nearest_watched.unwrap_or(StackId::EMPTY);
+        self.nodes.push(StackNode { top, cost, nearest_watched })
     }
 
-    /// Pushes `frame` unless an equal node is known, so that equal stacks get equal ids.
-    pub fn intern(&mut self, automaton: &Automaton, frame: Frame) -> u32 {
-        let is_current = |id: &&u32| self.nodes.get(**id as usize).is_some_and(|n| n.0 == frame);
-        if let Some(&id) = self.interned.get(&frame).filter(is_current) {
+    fn intern_node(&mut self, automaton: &Automaton, top: StackTop) -> StackId {
+        if let Some(&id) = self.interned.get(&top)
+            && self.nodes.try_get(id).is_some_and(|node| node.top == top)
+        {
             return id;
         }
-        let id = self.push(automaton, frame);
-        self.interned.insert(frame, id);
+        let id = self.push_node(automaton, top);
+        self.interned.insert(top, id);
         id
-    }
-
-    /// The stack that stands for all of `stacks`, of which there is at least one.
-    pub fn union(&mut self, automaton: &Automaton, stacks: impl Iterator<Item = u32>) -> u32 {
-        let mut flat = std::mem::take(&mut self.flat);
-        flat.clear();
-        stacks.for_each(|stack| flat.extend(self.members(stack)));
-        // Oldest first, so that a union shares its tail with the one that it grew from.
-        flat.sort_unstable_by_key(|stack| stack.wrapping_add(1));
-        flat.dedup();
-        let union = flat[1..].iter().fold(flat[0], |below, &member| {
-            self.intern(automaton, Frame { state: UNION, need: member, room: 0, below })
-        });
-        self.flat = flat;
-        union
     }
 }

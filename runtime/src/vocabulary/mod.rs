@@ -1,19 +1,16 @@
 //! The tokens of one tokenizer, as bytes.
 
+pub mod common_sets;
 pub mod sets;
+pub mod sorted;
+pub mod tokens;
 
-use crate::Error;
-use crate::format::buffer::Slice;
-use crate::format::{Flaw, arrays, ensure};
+use crate::{Error, bitset};
 use sets::TokenSets;
+use sorted::SortedTokens;
 use std::fmt;
-use std::sync::Arc;
-use xxhash_rust::xxh3::Xxh3;
-use zerocopy::IntoBytes;
-
-const MAX_TOKENS: usize = 1 << 24;
-/// Set in a token's end offset if the token is special.
-const SPECIAL: u32 = 1 << 31;
+use std::sync::{Arc, OnceLock};
+use tokens::StoredTokens;
 
 /// What a token id stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,79 +51,13 @@ impl fmt::Debug for Fingerprint {
 /// # Ok::<(), sgc_runtime::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Vocabulary(Arc<Loaded>);
+pub struct Vocabulary(Arc<VocabularyParts>);
 
-struct Loaded {
+struct VocabularyParts {
     fingerprint: Fingerprint,
-    tokens: Tokens,
+    tokens: StoredTokens,
     sets: TokenSets,
-}
-
-/// The vocabulary section. Offsets are checked as they are used, so loading need not read them.
-pub(crate) struct Tokens {
-    section: Slice<u8>,
-    ends: Slice<u32>,
-    bytes: Slice<u8>,
-    end_tokens: Slice<u32>,
-    /// The mask words that hold every token in use, which is the width of a stored set.
-    used_words: usize,
-    /// The mask words that hold every text token.
-    text_words: usize,
-}
-
-impl Tokens {
-    pub fn load(section: Slice<u8>) -> Result<Self, Flaw> {
-        let mut reader = arrays::Reader::new(&section);
-        let (ends, bytes, end_tokens) = (reader.array()?, reader.array()?, reader.array()?);
-        let mut tokens = Self { section, ends, bytes, end_tokens, used_words: 0, text_words: 0 };
-        ensure(tokens.ends.len() <= MAX_TOKENS, "has too many tokens")?;
-        let known = tokens.end_tokens.iter().all(|&id| id < tokens.count());
-        ensure(known, "names an end token that it lacks")?;
-        tokens.used_words = tokens.used().div_ceil(32) as usize;
-        let last_text = (0..tokens.count()).rfind(|&id| tokens.text(id).is_some());
-        tokens.text_words = last_text.map_or(0, |id| id as usize / 32 + 1);
-        Ok(tokens)
-    }
-
-    fn count(&self) -> u32 {
-        self.ends.len() as u32
-    }
-
-    /// The number of ids, less the unused ones at the end.
-    fn used(&self) -> u32 {
-        let in_use = |&id: &u32| self.get(id).is_some_and(|(bytes, _)| !bytes.is_empty());
-        (0..self.count()).rfind(in_use).map_or(0, |id| id + 1)
-    }
-
-    /// A token's bytes or name, and whether it is special.
-    #[inline]
-    fn get(&self, id: u32) -> Option<(&[u8], bool)> {
-        let end = *self.ends.get(id as usize)?;
-        let start = id.checked_sub(1).map_or(0, |before| self.ends[before as usize] & !SPECIAL);
-        Some((self.bytes.get(start as usize..(end & !SPECIAL) as usize)?, end & SPECIAL != 0))
-    }
-
-    #[inline]
-    fn text(&self, id: u32) -> Option<&[u8]> {
-        self.get(id).filter(|(bytes, special)| !special && !bytes.is_empty()).map(|token| token.0)
-    }
-
-    fn texts(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        (0..self.count()).filter_map(|id| Some((id, self.text(id)?)))
-    }
-
-    /// Reads every token, to check that they are those of `fingerprint`.
-    pub fn verify(&self, fingerprint: Fingerprint) -> Result<(), Flaw> {
-        ensure(self.ends.is_sorted_by_key(|end| end & !SPECIAL), "has tokens that overlap")?;
-        ensure(self.fingerprint() == fingerprint, "does not match its fingerprint")
-    }
-
-    fn fingerprint(&self) -> Fingerprint {
-        let mut hash = Xxh3::new();
-        hash.update(self.ends[..self.used() as usize].as_bytes());
-        hash.update(&self.bytes);
-        Fingerprint(hash.digest128())
-    }
+    sorted: OnceLock<SortedTokens>,
 }
 
 impl Vocabulary {
@@ -134,37 +65,25 @@ impl Vocabulary {
     /// even if given as text. Empty text makes an id unused. With no end token, the mask is empty
     /// once nothing can be added to a text.
     pub fn new(tokens: impl IntoIterator<Item = Token>, end_tokens: &[u32]) -> Result<Self, Error> {
-        let mut end_tokens = end_tokens.to_vec();
-        let mut seen = rustc_hash::FxHashSet::default();
-        end_tokens.retain(|&id| seen.insert(id));
-        let (mut ends, mut bytes) = (Vec::new(), Vec::new());
-        for (id, token) in (0..).zip(tokens) {
-            let (content, special) = match &token {
-                Token::Text(text) => (&text[..], text.is_empty() || seen.contains(&id)),
-                Token::Special(name) => (name.as_bytes(), true),
-            };
-            bytes.extend_from_slice(content);
-            if ends.len() == MAX_TOKENS || bytes.len() >= SPECIAL as usize {
-                return Err(Error::VocabularyTooLarge);
-            }
-            ends.push(bytes.len() as u32 | if special { SPECIAL } else { 0 });
-        }
-        if let Some(&token) = end_tokens.iter().find(|&&id| id as usize >= ends.len()) {
-            return Err(Error::UnknownToken { token });
-        }
-        let section = arrays::write(&[ends.as_bytes(), &bytes, end_tokens.as_bytes()]);
-        let tokens = Tokens::load(section).expect("the section was just written");
-        let (fingerprint, sets) = (tokens.fingerprint(), TokenSets::build(&tokens));
-        Ok(Self::from_parts(fingerprint, tokens, sets))
+        let tokens = StoredTokens::build(tokens, end_tokens)?;
+        let fingerprint = tokens.fingerprint();
+        let sets = TokenSets::build(&tokens);
+        Ok(Self::from_parts(fingerprint, tokens, sets, None))
     }
 
-    pub(crate) fn from_parts(fingerprint: Fingerprint, tokens: Tokens, sets: TokenSets) -> Self {
-        Self(Arc::new(Loaded { fingerprint, tokens, sets }))
+    pub(crate) fn from_parts(
+        fingerprint: Fingerprint,
+        tokens: StoredTokens,
+        sets: TokenSets,
+        sorted: Option<SortedTokens>,
+    ) -> Self {
+        let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
+        Self(Arc::new(VocabularyParts { fingerprint, tokens, sets, sorted }))
     }
 
     /// The number of token ids.
     pub fn len(&self) -> usize {
-        self.0.tokens.ends.len()
+        self.0.tokens.len()
     }
 
     /// Whether there are no token ids.
@@ -174,7 +93,7 @@ impl Vocabulary {
 
     /// The length of a mask with a bit for every id.
     pub fn mask_words(&self) -> usize {
-        self.len().div_ceil(32)
+        bitset::words_for(self.len())
     }
 
     /// The bytes that a text token adds to the output; `None` for any other id.
@@ -185,15 +104,12 @@ impl Vocabulary {
 
     /// The name of a special token; `None` for any other id, unused ones included.
     pub fn special_name(&self, token: u32) -> Option<&str> {
-        let (name, special) = self.0.tokens.get(token)?;
-        str::from_utf8(name).ok().filter(|name| special && !name.is_empty())
+        self.0.tokens.name(token)
     }
 
     /// The first special token with this name. This searches the whole vocabulary.
     pub fn special_token(&self, name: &str) -> Option<u32> {
-        let tokens = &self.0.tokens;
-        let mut special = (0..).zip(&*tokens.ends).filter(|(_, end)| *end & SPECIAL != 0);
-        special.find(|&(id, _)| self.special_name(id) == Some(name)).map(|(id, _)| id)
+        self.0.tokens.find_special(name)
     }
 
     /// The tokens that finish a text.
@@ -212,20 +128,28 @@ impl Vocabulary {
     }
 
     pub(crate) fn check_is(&self, expected: Fingerprint) -> Result<(), Error> {
-        match self.fingerprint() {
-            found if found == expected => Ok(()),
-            found => Err(Error::WrongTokenizer { expected, found }),
+        let found = self.fingerprint();
+        if found != expected {
+            return Err(Error::WrongTokenizer { expected, found });
         }
+        Ok(())
     }
 
+    pub(crate) fn has_id(&self, token: u32) -> bool {
+        self.0.tokens.has_id(token)
+    }
+
+    /// The width of a stored bitset.
     pub(crate) fn used_words(&self) -> usize {
         self.0.tokens.used_words
     }
 
+    /// The width of the narrowest mask that has a bit for every text token.
     pub(crate) fn text_words(&self) -> usize {
         self.0.tokens.text_words
     }
 
+    /// The bytes of the tokens' section in a file.
     pub(crate) fn section(&self) -> &[u8] {
         &self.0.tokens.section
     }
@@ -233,11 +157,18 @@ impl Vocabulary {
     pub(crate) fn sets(&self) -> &TokenSets {
         &self.0.sets
     }
+
+    /// The first call sorts the tokens, unless they came from a file that had them sorted.
+    pub(crate) fn sorted(&self) -> &SortedTokens {
+        self.0.sorted.get_or_init(|| SortedTokens::build(&self.0.tokens))
+    }
 }
 
 impl fmt::Debug for Vocabulary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut out = f.debug_struct("Vocabulary");
-        out.field("len", &self.len()).field("fingerprint", &self.fingerprint()).finish()
+        f.debug_struct("Vocabulary")
+            .field("len", &self.len())
+            .field("fingerprint", &self.fingerprint())
+            .finish()
     }
 }

@@ -1,142 +1,141 @@
-//! GBNF and the dialects of EBNF, and how a source that names no dialect is given one.
+//! Translates the rules of GBNF or EBNF, one expression for each node.
 //!
-//! A source is read in each dialect that it might be in. Where more than one reading holds and
-//! they differ, the likelier is taken, with a warning that names the format which settles it.
+//! The grammar form has every operator of these languages but the difference `A - B`. That is
+//! worked out on finite automata, so neither operand may be recursive. A rule is translated after
+//! the rules that it names, so both operands are complete by then.
 
-use super::Span;
-use super::build::build;
-pub(crate) use super::notation::Dialect;
-use super::notation::{Reading, Signs, read, starts_like_iso};
-use crate::Diagnostic;
-use crate::frontend::Context;
-use crate::grammar::Expr;
+use super::analysis::{check_every_rule_ends, recursion_groups, unused_rule};
+use super::tokens::translate_token;
+use crate::base::grammar::{Expr, RuleId};
+use crate::base::{Code, Diagnostic, IdVec};
+use crate::frontend::context::Context;
+use crate::frontend::regular::Dfa;
+use crate::frontend::syntax::Span;
+use crate::frontend::syntax::ebnf::EbnfRules;
+use crate::frontend::syntax::names::ResolvedRules;
+use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode};
 
-/// Translates `text`, in the dialect that its content implies if none is given.
-pub(crate) fn translate(
-    cx: &mut Context<'_>,
-    text: &str,
-    dialect: Option<Dialect>,
-) -> Result<Expr, Diagnostic> {
-    let reading = match dialect {
-        Some(dialect) => read(cx, text, dialect)?,
-        None => detect(cx, text)?,
-    };
-    let start = match dialect {
-        Some(Dialect::Gbnf) => reading.rules.start("root")?,
-        _ => start(&reading)?,
-    };
-    let rules = &reading.rules;
-    rules.check_endings()?;
-    cx.warnings.extend(reading.warnings);
-    cx.warnings.extend(rules.unreached(&[start]).into_iter().map(|rule| rules.unused(rule)));
-    build(cx, rules, start)
-}
-
-/// EBNF has no fixed name for its start rule.
-fn start(reading: &Reading) -> Result<usize, Diagnostic> {
-    let rules = &reading.rules;
-    rules.syntax.find("root").or_else(|| rules.top()).map_or_else(|| rules.start("root"), Ok)
-}
-
-fn detect(cx: &Context<'_>, text: &str) -> Result<Reading, Diagnostic> {
-    let literal = |dialect| read(cx, text, dialect).map(warn_of_backslash);
-    if starts_like_iso(text) {
-        return literal(Dialect::Iso);
+pub(super) fn translate(cx: &mut Context<'_>, parsed: &EbnfRules) -> Result<Expr, Diagnostic> {
+    let rules = &parsed.rules;
+    check_every_rule_ends(rules)?;
+    for unused in rules.unreached(&[parsed.start]) {
+        cx.warnings.push(unused_rule(&rules.tree.definitions[unused]));
     }
-    let reading = match (read(cx, text, Dialect::Gbnf), literal(Dialect::W3c)) {
-        (Ok(gbnf), w3c) => choose(text, gbnf, w3c)?,
-        // A bad escape in GBNF is no reason to take the backslash as itself.
-        (Err(error), Ok(w3c)) if error.code() == "invalid-escape" && !looks_like_w3c(&w3c) => {
-            return Err(error);
-        }
-        (Err(_), Ok(w3c)) => w3c,
-        (Err(gbnf), Err(w3c)) if gbnf.code() == "syntax" => {
-            return literal(Dialect::Iso).map_err(|_| furthest(gbnf, w3c));
-        }
-        (Err(gbnf), Err(w3c)) => return Err(furthest(gbnf, w3c)),
-    };
-    Ok(warn_of_brackets(cx, text, reading))
+    let mut translator = EbnfTranslator::new(cx, rules);
+    for group in recursion_groups(rules) {
+        translator.translate_group(&group)?;
+    }
+    let start = translator.declared[parsed.start];
+    Ok(cx.grammar.reference(start))
 }
 
-fn looks_like_w3c(reading: &Reading) -> bool {
-    let signs = &reading.signs;
-    let has_root = reading.rules.syntax.find("root").is_some();
-    signs.code_point.is_some() || signs.single_quote.is_some() || !has_root
+struct EbnfTranslator<'a, 'c> {
+    cx: &'a mut Context<'c>,
+    rules: &'a ResolvedRules,
+    /// The rule of the grammar form that each definition becomes.
+    declared: IdVec<DefinitionId, RuleId>,
+    is_defined: IdVec<DefinitionId, bool>,
+    /// The expression of each node that has been translated.
+    exprs: IdVec<SyntaxId, Expr>,
+    /// Whether a node, or any of its parts, names a rule that leads back to the node's own.
+    is_recursive: IdVec<SyntaxId, bool>,
 }
 
-/// Settles a source that is valid GBNF.
-fn choose(
-    text: &str,
-    mut gbnf: Reading,
-    w3c: Result<Reading, Diagnostic>,
-) -> Result<Reading, Diagnostic> {
-    match (gbnf.signs.code_point.clone(), w3c) {
-        (Some(_), Err(error)) => {
-            Err(error
-                .with_help("`#x` made this read as W3C EBNF; if it is not, use `--format gbnf`"))
+impl<'a, 'c> EbnfTranslator<'a, 'c> {
+    fn new(cx: &'a mut Context<'c>, rules: &'a ResolvedRules) -> Self {
+        let tree = &rules.tree;
+        let mut declared = IdVec::default();
+        for definition in tree.definitions.iter() {
+            declared.push(cx.grammar.declare(&definition.name, Some(tree.whole_span(definition))));
         }
-        (Some(span), Ok(mut w3c)) => {
-            if text[span.clone()].starts_with('#') {
-                let span = span.start..span.start + 2;
-                let readings =
-                    "`#x` is read as a character, as in W3C EBNF, but could start a comment";
-                w3c.warnings.push(ambiguous(span, readings, "ebnf-w3c", "gbnf"));
+        Self {
+            cx,
+            rules,
+            declared,
+            is_defined: IdVec::filled(false, tree.definitions.len()),
+            exprs: IdVec::filled(Expr::NEVER, tree.nodes.len()),
+            is_recursive: IdVec::filled(false, tree.nodes.len()),
+        }
+    }
+
+    /// Translates definitions that lead to each other. Any other that they name is defined already.
+    fn translate_group(&mut self, group: &[DefinitionId]) -> Result<(), Diagnostic> {
+        let definitions = &self.rules.tree.definitions;
+        for node in group.iter().flat_map(|&id| definitions[id].nodes()) {
+            self.cx.interrupt.check()?;
+            self.is_recursive[node] = self.leads_back(node);
+            self.exprs[node] = self.translate_node(node)?;
+        }
+        for &id in group {
+            self.cx.grammar.define(self.declared[id], self.exprs[definitions[id].body]);
+            self.is_defined[id] = true;
+        }
+        Ok(())
+    }
+
+    fn leads_back(&self, node: SyntaxId) -> bool {
+        if let Some(target) = self.rules.targets[node] {
+            return !self.is_defined[target];
+        }
+        self.rules.tree.nodes[node].kind.parts().iter().any(|&part| self.is_recursive[part])
+    }
+
+    fn translate_node(&mut self, node: SyntaxId) -> Result<Expr, Diagnostic> {
+        let grammar = &mut self.cx.grammar;
+        if let Some(target) = self.rules.targets[node] {
+            return Ok(grammar.reference(self.declared[target]));
+        }
+        let SyntaxNode { kind, span } = &self.rules.tree.nodes[node];
+        let parts = kind.parts().iter().map(|&part| self.exprs[part]);
+        Ok(match kind {
+            SyntaxKind::Text(text) => grammar.text(text),
+            SyntaxKind::Chars(set) => grammar.chars(set),
+            SyntaxKind::Token(token) => translate_token(self.cx, token, span)?,
+            SyntaxKind::Sequence(_) => grammar.seq(parts),
+            SyntaxKind::Choice(_) => grammar.alt(parts),
+            SyntaxKind::Repeat { item, bounds } => {
+                grammar.repeat(self.exprs[*item], bounds.min, bounds.max)
             }
-            Ok(w3c)
+            SyntaxKind::Difference { kept, removed } => self.difference(*kept, *removed, span)?,
+            SyntaxKind::Name(_) => unreachable!("every name has a target"),
+            SyntaxKind::Pattern { .. }
+            | SyntaxKind::Imported(_)
+            | SyntaxKind::Schema(_)
+            | SyntaxKind::TemplateCall { .. } => unreachable!("only Lark has this kind of node"),
+        })
+    }
+
+    fn difference(
+        &mut self,
+        kept: SyntaxId,
+        removed: SyntaxId,
+        span: &Span,
+    ) -> Result<Expr, Diagnostic> {
+        if self.is_recursive[kept] || self.is_recursive[removed] {
+            return Err(recursive_operand(span));
         }
-        (None, Ok(w3c)) => {
-            if let (Some(span), Some(_)) = (w3c.signs.backslash, w3c.signs.single_quote) {
-                let readings = "`\\` is read as an escape, but in W3C EBNF it stands for itself";
-                gbnf.warnings.push(ambiguous(span, readings, "gbnf", "ebnf-w3c"));
+        match self.subtract(self.exprs[kept], self.exprs[removed]) {
+            Ok(remainder) if remainder.is_empty() => {
+                let message = "this matches nothing: the right of `-` takes away all of the left";
+                Err(Diagnostic::new(Code::EmptyDifference, message).at(span.clone()))
             }
-            Ok(gbnf)
+            Ok(remainder) => Ok(remainder.to_expr(&mut self.cx.grammar)),
+            Err(error) if error.kind() == Code::NotRegular => Err(recursive_operand(span)),
+            Err(error) => Err(error.at(span.clone())),
         }
-        // `[WFC: ...]` is a valid class, but no one means it as one.
-        (None, Err(error)) if error.code() == "unsupported-construct" => Err(error),
-        (None, Err(_)) => Ok(gbnf),
+    }
+
+    fn subtract(&self, kept: Expr, removed: Expr) -> Result<Dfa, Diagnostic> {
+        let allowance = self.cx.allowance();
+        let kept = Dfa::from_expr(&self.cx.grammar, kept, allowance)?;
+        let removed = Dfa::from_expr(&self.cx.grammar, removed, allowance)?;
+        kept.minus(&removed, allowance)
     }
 }
 
-fn warn_of_backslash(mut reading: Reading) -> Reading {
-    if let Some(span) = reading.signs.backslash.clone() {
-        let message = "`\\` stands for itself in this dialect of EBNF, but looks like an escape";
-        let help = "write a line break as `#xA`; `--format ebnf-w3c` or `ebnf-iso` keeps the `\\`";
-        reading
-            .warnings
-            .push(Diagnostic::new("ambiguous-dialect", message).at(span).with_help(help));
-    }
-    reading
-}
-
-/// `[sign]` is a class of four letters, unless the source defines `sign` and uses it nowhere else.
-fn warn_of_brackets(cx: &Context<'_>, text: &str, mut classes: Reading) -> Reading {
-    let Signs { class: Some(span), code_point: None, .. } = classes.signs.clone() else {
-        return classes;
-    };
-    let Ok(mut optionals) = read(cx, text, Dialect::Iso) else { return classes };
-    let unused =
-        |reading: &Reading| start(reading).ok().map(|s| reading.rules.unreached(&[s]).len());
-    let is_tied = unused(&optionals) == unused(&classes);
-    if unused(&optionals) < unused(&classes) || (is_tied && classes.signs.terminator.is_some()) {
-        let readings = "`[ ]` is read as an optional part, but could be a character class";
-        optionals.warnings.push(ambiguous(span, readings, "ebnf-iso", "gbnf"));
-        return optionals;
-    }
-    if is_tied {
-        let readings = "`[ ]` is read as a character class, but could be an optional part";
-        classes.warnings.push(ambiguous(span, readings, "gbnf", "ebnf-iso"));
-    }
-    classes
-}
-
-fn ambiguous(span: Span, readings: &str, taken: &str, other: &str) -> Diagnostic {
-    let help = format!("`--format {taken}` keeps this reading; `--format {other}` takes the other");
-    Diagnostic::new("ambiguous-dialect", readings).at(span).with_help(help)
-}
-
-/// The error of the reading that got further, which is likelier to be in the right dialect.
-fn furthest(gbnf: Diagnostic, w3c: Diagnostic) -> Diagnostic {
-    let progress = |error: &Diagnostic| (error.code() != "syntax", error.span().map(|s| s.start));
-    let misread = matches!(gbnf.code(), "syntax" | "undefined-rule");
-    if misread && progress(&w3c) > progress(&gbnf) { w3c } else { gbnf }
+fn recursive_operand(span: &Span) -> Diagnostic {
+    let message = "`A - B` needs regular operands, but one of these is recursive";
+    Diagnostic::new(Code::NotRegular, message)
+        .at(span.clone())
+        .with_help("write the operands with repetition instead of recursion")
 }

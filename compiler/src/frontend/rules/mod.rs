@@ -1,44 +1,37 @@
-//! The languages written as named rules: GBNF, EBNF and Lark.
+//! Translates [parsed](super::syntax) GBNF, EBNF and Lark into the grammar form.
 //!
-//! Each is split into pieces by a pest grammar, assembled into one [`syntax`] tree, checked by
-//! [`names`], and only then turned into the grammar form. The pest grammars do not recurse:
-//! brackets are paired on an explicit stack, so no source can overflow the real one.
+//! Whatever translation reads from the parsed rules or from their text has to be part of their
+//! [meaning](ParsedRules::write_meaning). Otherwise the cache would mistake one source for another.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`ebnf`] | translates GBNF and EBNF, node for node |
+//! | [`lark`] | translates Lark, whose terminals take the longest match |
+//! | [`analysis`] | finds recursive rules, and rules that never end |
+//! | [`tokens`] | looks up references to whole tokens in the vocabulary |
 
-mod build;
-pub(crate) mod ebnf;
-pub(crate) mod lark;
-mod literal;
-mod names;
-mod notation;
-mod syntax;
+mod analysis;
+mod ebnf;
+mod lark;
+#[cfg(test)]
+pub(crate) mod tests;
 mod tokens;
 
-#[cfg(test)]
-pub(super) mod tests;
+use crate::base::Diagnostic;
+use crate::base::grammar::Expr;
+use crate::frontend::context::Context;
+use crate::frontend::syntax::{ParsedContent, ParsedRules};
 
-use crate::Diagnostic;
-
-type Span = std::ops::Range<usize>;
-
-fn syntax_error(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new("syntax", message).at(span)
-}
-
-/// The error for the character at the offset `at`.
-fn unexpected(text: &str, at: usize) -> Diagnostic {
-    let found = text[at..].chars().next().unwrap_or_default();
-    let message = format!("unexpected `{}`", found.escape_debug());
-    syntax_error(at..at + found.len_utf8(), message).with_help(match found {
-        '“' | '”' | '‘' | '’' => "use straight quotes",
-        '/' if text[at..].starts_with("//") => "a comment starts with `#` here",
-        _ => "put it in quotes to match it as text",
-    })
-}
-
-fn unsupported(span: Span, what: &str) -> Diagnostic {
-    Diagnostic::new("unsupported-construct", format!("{what} is not supported")).at(span)
-}
-
-fn span_of<R: pest::RuleType>(pair: &pest::iterators::Pair<'_, R>) -> Span {
-    pair.as_span().start()..pair.as_span().end()
+/// Adds `rules`, which were parsed from `text`, to the context's grammar, and gives the expression
+/// for their start. The context also gets the warnings of parsing.
+pub(crate) fn translate(
+    cx: &mut Context<'_>,
+    text: &str,
+    rules: &ParsedRules,
+) -> Result<Expr, Diagnostic> {
+    cx.warnings.extend_from_slice(&rules.warnings);
+    match &rules.content {
+        ParsedContent::Ebnf(rules) => ebnf::translate(cx, rules),
+        ParsedContent::Lark(statements) => lark::translate(cx, text, statements),
+    }
 }

@@ -14,7 +14,8 @@ pub(crate) fn check(format: Format, source: &str, accept: &[&str], reject: &[&st
 
 fn warnings(format: Format, source: &str) -> Result<Vec<Diagnostic>, Diagnostic> {
     let source = Source::new("test", format, source);
-    Ok(crate::frontend::read(&source, &Options::default(), None, &Interrupt::default())?.warnings)
+    Ok(crate::frontend::translate::read(&source, &Options::default(), None, &Interrupt::default())?
+        .warnings)
 }
 
 /// Checks an error's code, the text that it points at, and words of its message or fix.

@@ -1,233 +1,343 @@
-//! Turns Lark's statements into plain rules.
+//! Turns Lark's statements into plain rules, with one definition for each name.
 //!
-//! `%override` and `%extend` are applied, each use of a template becomes a rule of its own, and
-//! `%ignore` becomes the rule [`IGNORE`], named after every terminal that a rule uses.
+//! `%override` replaces a definition, and `%extend` adds an alternative to it. Each distinct use of
+//! a template becomes a rule of its own. Everything that `%ignore` lists becomes one rule,
+//! [`IGNORE_RULE`], which is then put after every terminal in the other rules. For example:
+//!
+//! ```text
+//! start: two{"a"}              start: two{"a"}
+//! two{x}: x x          =>      two{"a"}: ("a" %ignore) ("a" %ignore)
+//! %ignore " "                  IGNORED.1: " "
+//!                              %ignore: (IGNORED.1)*
+//! ```
 
-use super::is_terminal;
-use super::read::{Mode, Statements};
-use crate::Diagnostic;
-use crate::frontend::Context;
-use crate::frontend::rules::names::{duplicate, undefined};
-use crate::frontend::rules::syntax::{Kind, Syntax, Term, TermId};
-use crate::frontend::rules::{Span, syntax_error};
+use super::is_terminal_name;
+use crate::base::{Allowance, Code, Diagnostic, Id};
+use crate::frontend::syntax::Span;
+use crate::frontend::syntax::errors::{duplicate_rule, syntax_error, undefined_rule};
+use crate::frontend::syntax::lark::{LarkStatements, StatementKind};
+use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode, SyntaxTree};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
-/// Any run of ignored terminals. No name in a source can clash with it.
-pub(super) const IGNORE: &str = "%ignore";
+/// The rule for any run of ignored text. No name in a source can clash with it.
+pub(super) const IGNORE_RULE: &str = "%ignore";
 
-/// A rule still to be written out.
-struct Instance<'a> {
-    name: String,
-    /// The rule or template that it is made from.
-    of: &'a str,
-    arguments: Vec<Term>,
-}
+/// The longest name of a template's instance. A template that passes itself ever larger arguments
+/// reaches this after a few hundred instances, which stops it long before the limit on states would.
+const MAX_INSTANCE_NAME_BYTES: usize = 1_000;
 
-struct Expander<'a> {
-    text: &'a str,
-    source: &'a Statements,
-    /// The statements that make up each name: one, and those that extend it.
-    parts: FxHashMap<&'a str, Vec<usize>>,
-    ignores: bool,
-    out: Syntax,
-    pending: VecDeque<Instance<'a>>,
-    instances: FxHashSet<String>,
-}
+/// How many nodes an instance counts as, besides its own, against the limit on states. It stands
+/// for the instance's name, which takes memory even when the body is tiny.
+const NODES_PER_INSTANCE: usize = 100;
 
 pub(super) fn expand(
-    cx: &Context<'_>,
     text: &str,
-    source: &Statements,
-) -> Result<Syntax, Diagnostic> {
-    let statements = 0..source.heads.len();
-    let ignored: Vec<_> = statements.filter(|&at| source.heads[at].mode == Mode::Ignore).collect();
-    let mut expander = Expander {
+    statements: &LarkStatements,
+    allowance: Allowance<'_>,
+) -> Result<SyntaxTree, Diagnostic> {
+    let heads = &statements.heads;
+    let mut expander = StatementExpander {
         text,
-        source,
-        parts: FxHashMap::default(),
-        ignores: !ignored.is_empty(),
-        out: Syntax::default(),
+        statements,
+        by_name: group_by_name(text, statements)?,
+        ignore_statements: heads
+            .ids()
+            .filter(|&id| heads[id].kind == StatementKind::Ignore)
+            .collect(),
+        instance_names: FxHashSet::default(),
         pending: VecDeque::new(),
-        instances: FxHashSet::default(),
+        output: SyntaxTree::default(),
     };
-    expander.gather()?;
-    while let Some(instance) = expander.pending.pop_front() {
-        cx.interrupt.check()?;
-        expander.write(instance, cx.options.limits.states)?;
+    expander.queue_plain_rules();
+    while let Some(rule) = expander.pending.pop_front() {
+        allowance.interrupt.check()?;
+        expander.check_template_size(&rule, allowance.limits.states)?;
+        expander.write_rule(rule)?;
     }
-    expander.write_ignored(&ignored)?;
-    Ok(expander.out)
+    expander.write_ignore_rule()?;
+    Ok(expander.output)
 }
 
-impl<'a> Expander<'a> {
-    fn gather(&mut self) -> Result<(), Diagnostic> {
-        let (definitions, heads) = (&self.source.syntax.definitions, &self.source.heads);
-        // Lark reads the imports first, wherever they stand.
-        let mut order: Vec<_> = (0..heads.len()).collect();
-        order.sort_by_key(|&at| heads[at].mode != Mode::Import);
-        for at in order {
-            let (name, span) = (definitions[at].name.as_str(), &definitions[at].span);
-            match (heads[at].mode, self.parts.get_mut(name)) {
-                (Mode::Ignore, _) => {}
-                (Mode::Define | Mode::Import, None) => _ = self.parts.insert(name, vec![at]),
-                (Mode::Override, Some(parts)) => *parts = vec![at],
-                (Mode::Extend, Some(parts)) => parts.insert(0, at),
-                (Mode::Import, Some(parts)) if self.source.same_import(parts[0], at) => {}
-                (_, Some(parts)) => {
-                    return Err(duplicate(name, self.text, &definitions[parts[0]].span, span));
+/// The statements that together define one name.
+struct NameStatements {
+    /// The statement that defines or imports the name, or the last that overrides it.
+    base: DefinitionId,
+    /// The statements that extend `base`, in the order written.
+    extensions: Vec<DefinitionId>,
+}
+
+impl NameStatements {
+    fn new(base: DefinitionId) -> Self {
+        Self { base, extensions: Vec::new() }
+    }
+
+    fn newest(&self) -> DefinitionId {
+        self.extensions.last().copied().unwrap_or(self.base)
+    }
+}
+
+/// Fails if a name is defined twice, or is overridden or extended before it is defined.
+fn group_by_name<'a>(
+    text: &str,
+    statements: &'a LarkStatements,
+) -> Result<FxHashMap<&'a str, NameStatements>, Diagnostic> {
+    let LarkStatements { tree, heads } = statements;
+    // Lark reads the imports first, wherever they stand.
+    let mut order: Vec<_> = heads.ids().collect();
+    order.sort_by_key(|&id| heads[id].kind != StatementKind::Import);
+    let mut by_name = FxHashMap::<&str, NameStatements>::default();
+    for id in order {
+        let name = tree.definitions[id].name.as_str();
+        let span = &tree.definitions[id].name_span;
+        match (heads[id].kind, by_name.get_mut(name)) {
+            (StatementKind::Ignore, _) => {}
+            (StatementKind::Define | StatementKind::Import, None)
+            | (StatementKind::Override, Some(_)) => {
+                by_name.insert(name, NameStatements::new(id));
+            }
+            (StatementKind::Extend, Some(earlier)) => earlier.extensions.push(id),
+            (StatementKind::Import, Some(earlier)) if is_same_import(tree, earlier.base, id) => {}
+            (StatementKind::Define | StatementKind::Import, Some(earlier)) => {
+                let earlier_span = &tree.definitions[earlier.newest()].name_span;
+                return Err(duplicate_rule(name, text, earlier_span, span));
+            }
+            (StatementKind::Override | StatementKind::Extend, None) => {
+                return Err(undefined_rule(name, span, tree.names()));
+            }
+        }
+    }
+    Ok(by_name)
+}
+
+fn is_same_import(tree: &SyntaxTree, first: DefinitionId, second: DefinitionId) -> bool {
+    let body = |id: DefinitionId| &tree.nodes[tree.definitions[id].body].kind;
+    match (body(first), body(second)) {
+        (SyntaxKind::Imported(first), SyntaxKind::Imported(second)) => first == second,
+        _ => false,
+    }
+}
+
+/// A rule that has still to be written to the output.
+struct PendingRule<'a> {
+    name: String,
+    /// The name of the rule or template that it is made from.
+    source_name: &'a str,
+    /// Empty unless it is an instance of a template. Each is a name or a literal.
+    arguments: Vec<SyntaxNode>,
+}
+
+/// Whether a body belongs to a rule or a terminal. Ignored text cannot stand inside a terminal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BodyOwner {
+    Rule,
+    Terminal,
+}
+
+/// The nodes of the output that one node of a statement became.
+#[derive(Clone, Copy)]
+struct CopiedNode {
+    bare: SyntaxId,
+    /// The copy followed by ignored text, or just the copy where none may follow.
+    with_ignored: SyntaxId,
+}
+
+struct StatementExpander<'a> {
+    text: &'a str,
+    statements: &'a LarkStatements,
+    by_name: FxHashMap<&'a str, NameStatements>,
+    ignore_statements: Vec<DefinitionId>,
+    /// The instances of templates that have been written or queued.
+    instance_names: FxHashSet<String>,
+    pending: VecDeque<PendingRule<'a>>,
+    output: SyntaxTree,
+}
+
+impl<'a> StatementExpander<'a> {
+    /// Queues every rule and terminal that is not a template, in the order written.
+    fn queue_plain_rules(&mut self) {
+        for (id, definition) in self.statements.tree.definitions.enumerate() {
+            let name = definition.name.as_str();
+            if self.base_of(name) == Some(id) && !self.statements.heads[id].is_template() {
+                self.pending.push_back(PendingRule {
+                    name: name.to_owned(),
+                    source_name: name,
+                    arguments: Vec::new(),
+                });
+            }
+        }
+    }
+
+    fn base_of(&self, name: &str) -> Option<DefinitionId> {
+        Some(self.by_name.get(name)?.base)
+    }
+
+    /// Where the name of the rule or template that `rule` is made from is written.
+    fn name_span(&self, rule: &PendingRule<'_>) -> Span {
+        let base = self.by_name[rule.source_name].base;
+        self.statements.tree.definitions[base].name_span.clone()
+    }
+
+    fn check_template_size(&self, rule: &PendingRule<'_>, limit: usize) -> Result<(), Diagnostic> {
+        let is_instance = !rule.arguments.is_empty();
+        let size = self.output.nodes.len() + self.instance_names.len() * NODES_PER_INSTANCE;
+        if is_instance && (rule.name.len() > MAX_INSTANCE_NAME_BYTES || size > limit) {
+            let template = rule.source_name;
+            let message = format!("the template `{template}` expands without end, or too far");
+            return Err(Diagnostic::new(Code::TemplateTooLarge, message).at(self.name_span(rule)));
+        }
+        Ok(())
+    }
+
+    fn write_rule(&mut self, rule: PendingRule<'a>) -> Result<(), Diagnostic> {
+        let span = self.name_span(&rule);
+        let owner =
+            if is_terminal_name(rule.source_name) { BodyOwner::Terminal } else { BodyOwner::Rule };
+        let base = self.by_name[rule.source_name].base;
+        let extensions = self.by_name[rule.source_name].extensions.clone();
+        // Lark puts each extension before the alternatives that the name had.
+        let mut branches = Vec::new();
+        for &extension in extensions.iter().rev() {
+            branches.push(self.copy_body(extension, &rule.arguments, owner)?);
+        }
+        let base_body = self.copy_body(base, &rule.arguments, owner)?;
+        if !branches.is_empty() {
+            match &self.output.nodes[base_body].kind {
+                // A terminal's own alternatives are ordered together with those that extend it.
+                SyntaxKind::Choice(own_branches) if owner == BodyOwner::Terminal => {
+                    branches.extend(own_branches);
+                    self.output.nodes.as_mut_vec().pop();
                 }
-                (_, None) => return Err(undefined(name, span, self.names())),
+                _ => branches.push(base_body),
             }
+            self.output.push(SyntaxKind::Choice(branches), span.clone());
         }
-        for (at, definition) in definitions.iter().enumerate() {
-            let of = definition.name.as_str();
-            let is_base = self.parts.get(of).is_some_and(|parts| parts.last() == Some(&at));
-            if is_base && heads[at].parameters.is_empty() {
-                self.pending.push_back(Instance { name: of.to_owned(), of, arguments: Vec::new() });
-            }
-        }
+        self.output.define(rule.name, span);
         Ok(())
     }
 
-    fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.source.syntax.definitions.iter().map(|definition| definition.name.as_str())
-    }
-
-    /// The statement that first defines `name`, or last overrides it.
-    fn base(&self, name: &str) -> Option<usize> {
-        self.parts.get(name)?.last().copied()
-    }
-
-    fn write(&mut self, instance: Instance<'a>, limit: usize) -> Result<(), Diagnostic> {
-        /// A template that passes itself ever larger arguments soon has a name this long.
-        const LONGEST_NAME: usize = 1_000;
-        let parts = self.parts[instance.of].clone();
-        let span = self.source.syntax.definitions[parts[parts.len() - 1]].span.clone();
-        let size = self.out.terms.len() + self.instances.len() * LONGEST_NAME / 10;
-        if !instance.arguments.is_empty() && (instance.name.len() > LONGEST_NAME || size > limit) {
-            let message = format!("the template `{}` expands without end, or too far", instance.of);
-            return Err(Diagnostic::new("template-too-large", message).at(span));
-        }
-        let in_rule = !is_terminal(instance.of);
-        let bodies = parts.iter().map(|&at| self.copy(at, &instance.arguments, in_rule));
-        let mut bodies: Vec<_> = bodies.collect::<Result<_, _>>()?;
-        if bodies.len() > 1 {
-            // A terminal's own alternatives are ordered together with those that extend it.
-            if !in_rule
-                && let Some(term) = self.out.terms.pop_if(|t| matches!(t.kind, Kind::Alt(_)))
-            {
-                bodies.pop();
-                bodies.extend(term.kind.parts());
-            }
-            self.out.push(Kind::Alt(bodies), span.clone());
-        }
-        self.out.define(instance.name, span);
-        Ok(())
-    }
-
-    /// Makes a terminal of each `%ignore` that is more than a name, and the rule that repeats them.
-    fn write_ignored(&mut self, statements: &[usize]) -> Result<(), Diagnostic> {
-        let (source, mut names) = (&self.source.syntax, Vec::new());
-        for &at in statements {
-            let definition = &source.definitions[at];
-            names.push(match source.terms[definition.body()].clone() {
-                Term { kind: Kind::Name(name), span } if is_terminal(&name) => (name, span),
-                Term { span, .. } => {
-                    self.copy(at, &[], false)?;
-                    let name = format!("IGNORED.{}", names.len() + 1);
-                    self.out.define(name.clone(), span.clone());
-                    (name, span)
+    /// Writes [`IGNORE_RULE`], if anything is ignored. An `%ignore` of anything but a terminal's
+    /// name first gets a terminal of its own.
+    fn write_ignore_rule(&mut self) -> Result<(), Diagnostic> {
+        let tree = &self.statements.tree;
+        let Some(&first) = self.ignore_statements.first() else { return Ok(()) };
+        let mut ignored_names = Vec::new();
+        for statement in self.ignore_statements.clone() {
+            let body = &tree.nodes[tree.definitions[statement].body];
+            let name = match &body.kind {
+                SyntaxKind::Name(name) if is_terminal_name(name) => name.clone(),
+                _ => {
+                    let name = format!("IGNORED.{}", ignored_names.len() + 1);
+                    self.copy_body(statement, &[], BodyOwner::Terminal)?;
+                    self.output.define(name.clone(), body.span.clone());
+                    name
                 }
-            });
+            };
+            ignored_names
+                .push(SyntaxNode { kind: SyntaxKind::Name(name), span: body.span.clone() });
         }
-        if let Some(span) = statements.first().map(|&at| source.definitions[at].span.clone()) {
-            let names = names.into_iter().map(|(name, span)| self.out.push(Kind::Name(name), span));
-            let names = names.collect();
-            let any = self.out.push(Kind::Alt(names), span.clone());
-            self.out.push(Kind::Repeat(any, 0, None), span.clone());
-            self.out.define(IGNORE.to_owned(), span);
-        }
+        let span = &tree.definitions[first].name_span;
+        let branches = ignored_names.into_iter().map(|name| self.output.nodes.push(name)).collect();
+        let any_ignored = self.output.push(SyntaxKind::Choice(branches), span.clone());
+        self.output.push(SyntaxKind::star(any_ignored), span.clone());
+        self.output.define(IGNORE_RULE.to_owned(), span.clone());
         Ok(())
     }
 
-    /// Copies the body of a statement, with `arguments` for its parameters.
-    fn copy(&mut self, at: usize, arguments: &[Term], in_rule: bool) -> Result<TermId, Diagnostic> {
-        let source = self.source;
-        let (terms, parameters) =
-            (&source.syntax.definitions[at].terms, &source.heads[at].parameters);
-        // For each term, its copy, and that with the ignored text after it.
-        let mut copies: Vec<(TermId, TermId)> = Vec::with_capacity(terms.len());
-        for term in &source.syntax.terms[terms.clone()] {
-            let copied = |part: &TermId| copies[part - terms.start].1;
-            let Term { mut kind, mut span } = term.clone();
-            match &mut kind {
-                Kind::Seq(parts) | Kind::Alt(parts) => *parts = parts.iter().map(copied).collect(),
-                Kind::Repeat(part, ..) => *part = copied(part),
-                Kind::Name(name) => {
-                    if let Some((_, argument)) =
-                        parameters.iter().zip(arguments).find(|p| p.0 == name)
-                    {
-                        Term { kind, span } = argument.clone();
-                    } else if self
-                        .base(name)
-                        .is_some_and(|at| !source.heads[at].parameters.is_empty())
-                    {
-                        return Err(syntax_error(
-                            span,
-                            format!("the template `{name}` needs arguments"),
-                        ));
+    /// Copies the body of `statement` to the output, with `arguments` in place of its parameters.
+    fn copy_body(
+        &mut self,
+        statement: DefinitionId,
+        arguments: &[SyntaxNode],
+        owner: BodyOwner,
+    ) -> Result<SyntaxId, Diagnostic> {
+        let LarkStatements { tree, heads } = self.statements;
+        let definition = &tree.definitions[statement];
+        let mut copies: Vec<CopiedNode> = Vec::new();
+        for id in definition.nodes() {
+            let copy_of = |part: SyntaxId| copies[part.index() - definition.first_node.index()];
+            let mut node = tree.nodes[id].clone();
+            match &mut node.kind {
+                SyntaxKind::Sequence(parts) | SyntaxKind::Choice(parts) => {
+                    *parts = parts.iter().map(|&part| copy_of(part).with_ignored).collect();
+                }
+                SyntaxKind::Repeat { item, .. } => *item = copy_of(*item).with_ignored,
+                SyntaxKind::Name(name) => {
+                    let mut bindings = heads[statement].parameters.iter().zip(arguments);
+                    match bindings.find(|(parameter, _)| *parameter == name) {
+                        Some((_, argument)) => node = argument.clone(),
+                        None => self.check_not_a_template(name, &node.span)?,
                     }
                 }
-                Kind::Call(name, parts) => {
-                    let value =
-                        |part: &TermId| self.out.terms[copies[part - terms.start].0].clone();
-                    let values = parts.iter().map(value).collect();
-                    kind = Kind::Name(self.instantiate(name, values, &span)?);
+                SyntaxKind::TemplateCall { template, arguments: written } => {
+                    let value_of = |&id: &SyntaxId| self.output.nodes[copy_of(id).bare].clone();
+                    let values = written.iter().map(value_of).collect();
+                    node.kind = SyntaxKind::Name(self.instantiate(template, values, &node.span)?);
                 }
                 _ => {}
             }
-            let is_token = match &kind {
-                Kind::Name(name) => is_terminal(name),
-                Kind::Seq(_) | Kind::Alt(_) | Kind::Repeat(..) => false,
-                _ => true,
-            };
-            let bare = self.out.push(kind, span.clone());
-            let mut whole = bare;
-            if is_token && in_rule && self.ignores {
-                let ignored = self.out.push(Kind::Name(IGNORE.to_owned()), span.clone());
-                whole = self.out.push(Kind::Seq(vec![bare, ignored]), span);
-            }
-            copies.push((bare, whole));
+            copies.push(self.push_copy(node, owner));
         }
-        Ok(self.out.terms.len() - 1)
+        Ok(self.output.newest_node())
     }
 
-    /// The name of the rule that a template makes with these arguments.
+    /// Adds `node` to the output. A terminal in a rule is followed by any ignored text.
+    fn push_copy(&mut self, node: SyntaxNode, owner: BodyOwner) -> CopiedNode {
+        let is_terminal = match &node.kind {
+            SyntaxKind::Name(name) => is_terminal_name(name),
+            kind => kind.is_literal(),
+        };
+        let span = node.span.clone();
+        let bare = self.output.nodes.push(node);
+        if !is_terminal || owner == BodyOwner::Terminal || self.ignore_statements.is_empty() {
+            return CopiedNode { bare, with_ignored: bare };
+        }
+        let ignored = self.output.push(SyntaxKind::Name(IGNORE_RULE.to_owned()), span.clone());
+        let with_ignored = self.output.push(SyntaxKind::Sequence(vec![bare, ignored]), span);
+        CopiedNode { bare, with_ignored }
+    }
+
+    fn check_not_a_template(&self, name: &str, span: &Span) -> Result<(), Diagnostic> {
+        if let Some(base) = self.base_of(name)
+            && self.statements.heads[base].is_template()
+        {
+            let message = format!("the template `{name}` needs arguments");
+            return Err(syntax_error(span.clone(), message));
+        }
+        Ok(())
+    }
+
+    /// The name of the rule that `template` makes with `arguments`, which is queued if it is new.
     fn instantiate(
         &mut self,
         template: &str,
-        arguments: Vec<Term>,
+        arguments: Vec<SyntaxNode>,
         span: &Span,
     ) -> Result<String, Diagnostic> {
-        let at = self.base(template).ok_or_else(|| undefined(template, span, self.names()))?;
-        let wanted = self.source.heads[at].parameters.len();
+        let LarkStatements { tree, heads } = self.statements;
+        let Some(base) = self.base_of(template) else {
+            return Err(undefined_rule(template, span, tree.names()));
+        };
+        let wanted = heads[base].parameters.len();
         if wanted != arguments.len() {
             let message = format!("`{template}` takes {wanted} arguments, not {}", arguments.len());
             return Err(syntax_error(span.clone(), message));
         }
-        let label = |argument: &Term| match &argument.kind {
-            Kind::Name(name) => Ok(name.clone()),
-            Kind::Seq(_) | Kind::Alt(_) | Kind::Repeat(..) => {
-                Err(syntax_error(argument.span.clone(), "an argument must be a name or a literal"))
-            }
-            _ => Ok(self.text[argument.span.clone()].to_owned()),
-        };
-        let labels: Vec<_> = arguments.iter().map(label).collect::<Result<_, _>>()?;
+        let mut labels = Vec::new();
+        for SyntaxNode { kind, span } in &arguments {
+            labels.push(match kind {
+                SyntaxKind::Name(name) => name.as_str(),
+                _ if kind.is_literal() => &self.text[span.clone()],
+                _ => {
+                    let message = "an argument must be a name or a literal";
+                    return Err(syntax_error(span.clone(), message));
+                }
+            });
+        }
         let name = format!("{template}{{{}}}", labels.join(", "));
-        if self.instances.insert(name.clone()) {
-            let of = &self.source.syntax.definitions[at].name;
-            self.pending.push_back(Instance { name: name.clone(), of, arguments });
+        if self.instance_names.insert(name.clone()) {
+            let source_name = &tree.definitions[base].name;
+            self.pending.push_back(PendingRule { name: name.clone(), source_name, arguments });
         }
         Ok(name)
     }

@@ -1,63 +1,93 @@
-//! Lark, with the meaning that its default parser gives it (Earley, with the dynamic lexer).
+//! Translates Lark, with the meaning that its default parser gives it (Earley, with the dynamic
+//! lexer).
 //!
-//! Wherever the rules allow a terminal, it matches just what Python's `re.match` would, so `NAME`
-//! in `NAME "FROM"` runs on through `aFROM`. The engine has no look-ahead, so this is compiled away.
+//! Wherever the rules allow a terminal, it matches just what Python's `re.match` would. So in
+//! `NAME "FROM"` the terminal `NAME` runs on through all of `aFROM`, and that text does not match.
+//! The grammar form has no look-ahead with which to say this, so it is compiled away. Each match of
+//! a terminal leaves a *restriction* on how the rest of the text may begin, and a rule is written
+//! once for each restriction that makes a difference to it.
+//!
+//! The passes, in order:
 //!
 //! | module | job |
 //! |---|---|
-//! | [`read`] | the statements, as written |
-//! | [`literal`] | the text of strings and patterns |
-//! | [`library`] | the terminals that `%import` knows |
-//! | [`expand`] | plain rules, with templates, imports, `%extend` and `%ignore` worked in |
-//! | [`fragments`] | each terminal's parts, joined into one regular expression |
-//! | [`terminals`] | the automaton of each terminal in use |
-//! | [`guards`] | what may not follow a terminal, and what that does to the next one |
-//! | [`flow`] | the guards that each part of a rule can leave behind |
-//! | [`emit`] | a variant of each rule for the guards that come in and may go out |
+//! | [`expand`] | applies templates, `%override`, `%extend` and `%ignore`, leaving plain rules |
+//! | [`fragments`] | joins the parts of each terminal into one pattern |
+//! | [`terminals`] | builds the automaton of each terminal in use |
+//! | [`restrictions`] | finds what a terminal matches under a restriction, and which it leaves |
+//! | [`endings`] | finds the restrictions that each part of a rule can leave |
+//! | [`variants`] | writes the variants of each rule in the grammar form |
 
-mod emit;
+mod endings;
 mod expand;
-mod flow;
 mod fragments;
-mod guards;
-pub(super) mod library;
-mod literal;
-mod read;
+mod restrictions;
 mod terminals;
 #[cfg(test)]
 mod tests;
+mod variants;
 
-use super::names::Resolved;
-use crate::Diagnostic;
-use crate::frontend::Context;
-use crate::grammar::Expr;
+use super::analysis::{check_every_rule_ends, unused_rule};
+use crate::base::grammar::Expr;
+use crate::base::{Code, Diagnostic, Id};
+use crate::frontend::context::Context;
+use crate::frontend::syntax::lark::{LarkStatements, StatementKind};
+use crate::frontend::syntax::names::ResolvedRules;
+use crate::frontend::syntax::tree::{DefinitionId, RuleDefinition};
+use endings::EndingAnalysis;
+use terminals::LarkTerminals;
 
 const RUNS_ON_HELP: &str =
     "a terminal takes all that it can, so end it with a character that it excludes";
 
-pub(crate) fn translate(cx: &mut Context<'_>, text: &str) -> Result<Expr, Diagnostic> {
-    let statements = read::read(cx, text)?;
-    let rules = Resolved::new(expand::expand(cx, text, &statements)?, text)?;
-    let start = rules.start("start")?;
-    let ignore = rules.syntax.find(expand::IGNORE);
-    let roots: Vec<_> = [ignore, Some(start)].into_iter().flatten().collect();
-    let unreached = rules.unreached(&roots);
-    let terminals = terminals::Terminals::new(cx, text, &rules, &unreached)?;
-    rules.check_endings()?;
-    let written = |&index: &usize| statements.is_written(&rules.syntax.definitions[index]);
-    cx.warnings.extend(unreached.into_iter().filter(written).map(|index| rules.unused(index)));
+pub(super) fn translate(
+    cx: &mut Context<'_>,
+    text: &str,
+    statements: &LarkStatements,
+) -> Result<Expr, Diagnostic> {
+    let tree = expand::expand(text, statements, cx.allowance())?;
+    let rules = ResolvedRules::new(tree, text)?;
+    let definitions = &rules.tree.definitions;
 
-    let mut flow = flow::Flow::new(&rules, &terminals, cx.budget());
-    let bodies: Vec<_> = roots.iter().map(|&root| rules.syntax.definitions[root].body()).collect();
-    if flow.settle(&bodies)?.is_empty() {
-        let message = "no text matches: some terminal always runs on into what must follow it";
-        let error = Diagnostic::new("empty-language", message).with_help(RUNS_ON_HELP);
-        return Err(error.at(rules.syntax.definitions[start].span.clone()));
+    // Each terminal takes the ignored text after it, so a whole text is any ignored text and then
+    // the start rule.
+    let start = rules.start_named("start")?;
+    let mut roots = Vec::from_iter(rules.tree.find(expand::IGNORE_RULE));
+    roots.push(start);
+    let whole_text: Vec<_> = roots.iter().map(|&root| definitions[root].body).collect();
+
+    let unreached = rules.unreached(&roots);
+    let terminals = LarkTerminals::new(cx, text, &rules, &unreached)?;
+    check_every_rule_ends(&rules)?;
+    for id in unreached {
+        if is_written_out(statements, &definitions[id]) {
+            cx.warnings.push(unused_rule(&definitions[id]));
+        }
     }
-    emit::emit(cx, flow, &bodies)
+
+    let mut analysis = EndingAnalysis::new(&rules, &terminals, cx.allowance());
+    let endings = analysis.solve(&whole_text)?;
+    if endings.is_empty() {
+        let message = "no text matches: some terminal always runs on into what must follow it";
+        let error = Diagnostic::new(Code::EmptyLanguage, message).with_help(RUNS_ON_HELP);
+        return Err(error.at(definitions[start].name_span.clone()));
+    }
+    variants::write(cx, analysis, &whole_text, &endings)
 }
 
-/// Lark tells terminals from rules by their case.
-fn is_terminal(name: &str) -> bool {
+/// Lark tells terminals from rules by the case of their first letter.
+fn is_terminal_name(name: &str) -> bool {
     name.trim_start_matches('_').starts_with(|c: char| c.is_ascii_uppercase())
+}
+
+/// Whether the source spells out `rule`, as opposed to importing it or making it from a template
+/// or an `%ignore`.
+fn is_written_out(statements: &LarkStatements, rule: &RuleDefinition) -> bool {
+    let written = &statements.tree.definitions;
+    let index = written.partition_point(|earlier| earlier.name_span.start < rule.name_span.start);
+    if written.get(index).is_none_or(|statement| statement.name != rule.name) {
+        return false;
+    }
+    let kind = statements.heads[DefinitionId::from_index(index)].kind;
+    matches!(kind, StatementKind::Define | StatementKind::Override)
 }

@@ -1,107 +1,169 @@
-//! The terminals that the rules use, each with the texts that it can match.
+//! Finds the terminals that the rules use, and the texts that each can match.
+//!
+//! A terminal is a name in upper case, or a literal that stands in a rule. Two uses are the same
+//! terminal when they are spelled alike.
 
-use super::fragments::{self, Fragment};
-use super::is_terminal;
-use crate::Diagnostic;
-use crate::frontend::rules::names::Resolved;
-use crate::frontend::rules::syntax::Kind;
-use crate::frontend::rules::{Span, unsupported};
-use crate::frontend::{Context, schema};
-use crate::grammar::Expr;
-use crate::json::Document;
-use crate::regular::{Dfa, Dialect, Regex};
-use rustc_hash::FxHashMap;
+use super::fragments::{literal_pattern, terminal_patterns};
+use super::is_terminal_name;
+use crate::base::grammar::Expr;
+use crate::base::{Diagnostic, IdVec, Interner, define_id};
+use crate::frontend::context::Context;
+use crate::frontend::regular::{Dfa, Regex, RegexDialect};
+use crate::frontend::rules::tokens::translate_token;
+use crate::frontend::spell;
+use crate::frontend::syntax::Span;
+use crate::frontend::syntax::errors::unsupported;
+use crate::frontend::syntax::lark::InlineSchema;
+use crate::frontend::syntax::names::ResolvedRules;
+use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode};
+use sgc_spec::json::Document;
 
-pub(super) enum Terminal {
-    Lexeme(Lexeme),
-    /// A token or a `%json` value, which ends where it ends whatever stands around it.
+define_id! {
+    /// One of the [`LarkTerminals`], numbered in the order of their first use.
+    pub(super) struct TerminalId;
+}
+
+pub(super) enum LarkTerminal {
+    Pattern(PatternTerminal),
+    /// A whole token or a `%json` value. It heeds no restriction and leaves none.
     Opaque(Expr),
 }
 
-pub(super) struct Lexeme {
+/// A terminal that takes as much text as its pattern can.
+pub(super) struct PatternTerminal {
+    /// A literal in a rule has no name.
     pub name: Option<String>,
     pub span: Span,
-    /// The non-empty texts that `re.match` would consume whole. In a longer text it consumes the
+    /// The non-empty texts that `re.match` would consume whole. From a longer text it consumes the
     /// longest prefix that is one of these.
     pub texts: Dfa,
-    /// The same texts as the pattern writes them, if it is that simple. Counts then stay counters.
-    pub written: Option<Expr>,
-    /// Lark refuses a terminal that can be empty; llguidance takes it as optional.
-    pub optional: bool,
+    /// The pattern as an expression, if `re.match` consumes every text that it describes. That is
+    /// preferred to the automaton, because a large count in it stays a counter.
+    pub as_written: Option<Expr>,
+    /// Lark refuses a terminal that can be empty. Here, as in llguidance, it is optional.
+    pub can_be_empty: bool,
 }
 
-pub(super) struct Terminals {
-    pub all: Vec<Terminal>,
-    /// For each term of a rule that is a terminal, its index.
-    pub of_term: Vec<Option<usize>>,
+pub(super) struct LarkTerminals {
+    pub all: IdVec<TerminalId, LarkTerminal>,
+    /// For each node of a rule in use, the terminal that it stands for, if any.
+    pub of_node: IdVec<SyntaxId, Option<TerminalId>>,
 }
 
-impl Terminals {
+impl LarkTerminals {
+    /// Builds the terminals of every rule but those in `unreached`, which is sorted.
     pub fn new(
         cx: &mut Context<'_>,
         text: &str,
-        rules: &Resolved,
-        unreached: &[usize],
+        rules: &ResolvedRules,
+        unreached: &[DefinitionId],
     ) -> Result<Self, Diagnostic> {
-        let (syntax, named) = (&rules.syntax, fragments::named(cx, rules)?);
-        let mut terminals = Self { all: Vec::new(), of_term: vec![None; syntax.terms.len()] };
-        let mut known = FxHashMap::default();
-        for (index, definition) in syntax.definitions.iter().enumerate() {
-            if is_terminal(&definition.name) || unreached.binary_search(&index).is_ok() {
+        let tree = &rules.tree;
+        let patterns = terminal_patterns(cx, rules)?;
+        let mut all = IdVec::default();
+        let mut of_node = IdVec::filled(None, tree.nodes.len());
+        let mut spellings = Interner::<TerminalId, &str>::default();
+        for (id, rule) in tree.definitions.enumerate() {
+            if is_terminal_name(&rule.name) || unreached.binary_search(&id).is_ok() {
                 continue;
             }
-            for id in definition.terms.clone() {
+            for node in rule.nodes() {
                 cx.interrupt.check()?;
-                let (kind, span) = (&syntax.terms[id].kind, &syntax.terms[id].span);
-                let target = rules.target(id).map(|target| (target, &syntax.definitions[target]));
-                let key = match (kind, target) {
-                    (_, Some((_, target))) if is_terminal(&target.name) => target.name.as_str(),
-                    (Kind::Name(_) | Kind::Seq(_) | Kind::Alt(_) | Kind::Repeat(..), _) => continue,
-                    _ => &text[span.clone()],
-                };
-                let next = terminals.all.len();
-                if *terminals.of_term[id].insert(*known.entry(key).or_insert(next)) < next {
+                let Some(spelling) = terminal_spelling(text, &tree.nodes[node]) else { continue };
+                let terminal = spellings.intern(spelling);
+                of_node[node] = Some(terminal);
+                if terminal < all.next_id() {
                     continue;
                 }
-                terminals.all.push(match (kind, target) {
-                    (Kind::Token(token), _) => Terminal::Opaque(token.build(cx, span)?),
-                    (Kind::Schema(at), _) => {
-                        let document = Document::parse_at(text, *at, cx.options.limits.nesting)?;
-                        Terminal::Opaque(schema::translate_value(
-                            cx,
-                            document.root(),
-                            &definition.name,
-                        )?)
+                all.push(match rules.targets[node] {
+                    Some(target) => {
+                        let span = &tree.definitions[target].name_span;
+                        pattern_terminal(cx, Some(spelling), &patterns[target], span)?
                     }
-                    (_, Some((index, target))) => {
-                        lexeme(cx, Some(key), &named[index], &target.span)?
-                    }
-                    _ => lexeme(cx, None, &Fragment::leaf(kind, span, cx.budget())?, span)?,
+                    None => literal_terminal(cx, text, &tree.nodes[node], &rule.name)?,
                 });
             }
         }
-        Ok(terminals)
+        Ok(Self { all, of_node })
+    }
+
+    /// Whether `node` can be empty, if it is a terminal.
+    pub fn can_be_empty(&self, node: SyntaxId) -> Option<bool> {
+        match &self.all[self.of_node[node]?] {
+            LarkTerminal::Pattern(terminal) => Some(terminal.can_be_empty),
+            LarkTerminal::Opaque(_) => Some(false),
+        }
     }
 }
 
-fn lexeme(
+/// How `node` is written, if it is a terminal.
+fn terminal_spelling<'a>(text: &'a str, node: &'a SyntaxNode) -> Option<&'a str> {
+    match &node.kind {
+        SyntaxKind::Name(name) if is_terminal_name(name) => Some(name),
+        kind if kind.is_literal() => Some(&text[node.span.clone()]),
+        _ => None,
+    }
+}
+
+/// The terminal for a literal that stands in the rule called `rule_name`.
+fn literal_terminal(
+    cx: &mut Context<'_>,
+    text: &str,
+    literal: &SyntaxNode,
+    rule_name: &str,
+) -> Result<LarkTerminal, Diagnostic> {
+    let span = &literal.span;
+    match &literal.kind {
+        SyntaxKind::Token(token) => translate_token(cx, token, span).map(LarkTerminal::Opaque),
+        SyntaxKind::Schema(schema) => {
+            translate_schema(cx, text, schema, rule_name).map(LarkTerminal::Opaque)
+        }
+        _ => pattern_terminal(cx, None, &literal_pattern(literal)?, span),
+    }
+}
+
+fn translate_schema(
+    cx: &mut Context<'_>,
+    text: &str,
+    schema: &InlineSchema,
+    rule_name: &str,
+) -> Result<Expr, Diagnostic> {
+    let document = match &schema.document {
+        Some(document) => document,
+        // This reports what is wrong, unless a brace in a JSON comment only hid the real end.
+        None => &Document::parse_at(text, schema.start, cx.options.limits.nesting)?,
+    };
+    Ok(spell::spell_schema(cx, &spell::Spelling::json(), document.root(), rule_name)?.expr)
+}
+
+fn pattern_terminal(
     cx: &mut Context<'_>,
     name: Option<&str>,
-    fragment: &Fragment,
+    pattern: &str,
     span: &Span,
-) -> Result<Terminal, Diagnostic> {
-    let (budget, placed) = (cx.budget(), |error: Diagnostic| error.at(span.clone()));
-    let regex = Regex::parse(&fragment.pattern, Dialect::Python, budget).map_err(placed)?;
+) -> Result<LarkTerminal, Diagnostic> {
+    let allowance = cx.allowance();
+    let place = |error: Diagnostic| error.at(span.clone());
+    let regex = Regex::parse(pattern, RegexDialect::Python, allowance).map_err(place)?;
     if regex.looks_outside() {
         let what = "a look-ahead, look-behind, anchor or `\\b` that sees outside its terminal";
         let help = "a terminal already takes all that it can; put any other condition in the rules";
         return Err(unsupported(span.clone(), what).with_help(help));
     }
-    let preferred = regex.preferred(budget).map_err(placed)?;
-    let optional = preferred.is_accepting(0);
-    let texts = preferred.minus(&Dfa::words([""]), budget).map_err(placed)?;
-    let is_simple = regex.whole(budget).is_ok_and(|whole| whole == preferred);
-    let written = is_simple.then(|| regex.to_expr(&mut cx.grammar, budget)).transpose();
-    let (name, written) = (name.map(str::to_owned), written.map_err(placed)?);
-    Ok(Terminal::Lexeme(Lexeme { name, span: span.clone(), texts, written, optional }))
+    let consumed = regex.preferred(allowance).map_err(place)?;
+    let texts = consumed.minus(&Dfa::words([""]), allowance).map_err(place)?;
+    // `a|ab` describes `ab`, but `re.match` stops after the `a`.
+    let consumes_all_described = regex.whole(allowance).is_ok_and(|whole| whole == consumed);
+    let as_written = if consumes_all_described {
+        Some(regex.to_expr(&mut cx.grammar, allowance).map_err(place)?)
+    } else {
+        None
+    };
+    Ok(LarkTerminal::Pattern(PatternTerminal {
+        name: name.map(str::to_owned),
+        span: span.clone(),
+        texts,
+        as_written,
+        can_be_empty: consumed.matches(""),
+    }))
 }

@@ -118,7 +118,8 @@ fn faults_are_named() {
     let doubling: String = (0..60).map(|i| format!("T{}: T{i} T{i}\n", i + 1)).collect();
     let source = Source::new("test", Lark, format!("start: T60\nT0: \"a\"\n{doubling}"));
     let error =
-        crate::frontend::read(&source, &Options::default(), None, &Interrupt::default()).err();
+        crate::frontend::translate::read(&source, &Options::default(), None, &Interrupt::default())
+            .err();
     assert_eq!(error.unwrap().code(), "pattern-too-large");
 }
 
@@ -135,7 +136,7 @@ fn depth_does_not_use_the_stack() {
 fn terminals_that_cannot_clash_make_no_variants() {
     let source = Source::new("test", Lark, include_str!("../../../../../grammars/arithmetic.lark"));
     let (options, interrupt) = (Options::default(), Interrupt::default());
-    let cx = crate::frontend::read(&source, &options, None, &interrupt).unwrap();
+    let cx = crate::frontend::translate::read(&source, &options, None, &interrupt).unwrap();
     let mut names: Vec<_> = cx.grammar.rules().map(|(_, rule)| rule.name.as_str()).collect();
     names.sort_unstable();
     let expected = "%ignore CONSTANT FUNCTION IGNORED.1 NUMBER atom power product start sum unary";

@@ -1,80 +1,131 @@
 //! `--closed-objects`: forbids the keys that an object's schema does not declare.
 //!
-//! Closing works on a layout, so `allOf` and references are already merged. It reaches the items
-//! and members through [`Node::Closed`], and leaves conditions and negations as they are. What a
-//! condition declares inside a member goes down with it as a [`Node::Declares`], which is always
-//! true, so a closed term is the term and some more constraints.
+//! Closing works on each case's layout, where `allOf` and references are already merged, and writes
+//! the layout back as a formula with no room for undeclared keys. `Member("a", A)` becomes
+//! `Member("a", Closed(A)) and Members { keys: all but "a", values: false }`. So the items and
+//! members are closed in their turn, when something projects them.
+//!
+//! Conditions and negations are left as they are, since closing what is negated would allow more
+//! values. The keys that a condition declares inside a member are passed down as a
+//! [`TermKind::Declares`], which is always true. A closed term is thus a subset of the open one.
+//!
+//! A *dictionary* is an object whose schema has neither `properties` nor anything else that gives
+//! some keys their values. [`Algebra::keeps_dictionaries`] leaves those open.
 
-use super::{Algebra, Key, Layout, Node, Result, Slot, Term, Type};
+use super::{Algebra, Layout, Result, Slot, SlotKey, Term, TermKind, Type, ValueCase};
 use std::rc::Rc;
 
-impl Algebra<'_> {
-    pub(super) fn close(&mut self, formula: Term, kind: Type) -> Result<Term> {
-        let mut closed = Vec::new();
-        for branch in self.branches(formula)? {
-            for case in self.cases(branch, kind)?.iter() {
-                let layout = self.layout(case)?;
-                let mut parts = vec![layout.conditions];
-                // What the slots could not decide has to stay, so that it is still refused.
-                let in_doubt = |literal| {
-                    !layout.undecided.is_empty()
-                        && matches!(*self.node(literal), Node::Members { .. })
-                };
-                parts.extend(case.literals.iter().filter(|&&l| self.is_whole(l) || in_doubt(l)));
-                let mut others = Vec::new();
-                for (index, slot) in layout.slots.iter().chain(&layout.tail).enumerate() {
-                    let allowed = slot.declared || kind == Type::Array;
-                    let value = if allowed { self.close_slot(&layout, slot)? } else { Term::FALSE };
-                    parts.push(self.atom(match &slot.key {
-                        Key::Index(_) if index < layout.slots.len() => Node::Item(index, value),
-                        Key::Index(_) => Node::Misses { from: index, of: value, most: 0 },
-                        Key::Name(name) => Node::Member(Rc::clone(name), value),
-                        Key::Class(_) if !allowed => continue,
-                        Key::Class(keys) => {
-                            others.push(!*keys);
-                            Node::Members { keys: *keys, values: value }
-                        }
-                    }));
-                    if let (Key::Name(name), true) = (&slot.key, slot.required) {
-                        parts.push(self.atom(Node::Has(Rc::clone(name))));
-                    }
-                }
-                if kind == Type::Object {
-                    others
-                        .push(!self.names(layout.slots.iter().filter_map(|slot| slot.key.name())));
-                    let keys = self.and(&others);
-                    parts.push(self.atom(Node::Members { keys, values: Term::FALSE }));
-                } else if layout.tail.is_empty() {
-                    parts.push(!self.atom(Node::AtLeast(layout.slots.len() as u64 + 1)));
-                }
-                // The slots go first, since the first mention of a key fixes its place.
-                parts.rotate_left(1);
-                closed.push(self.and(&parts));
-            }
-        }
-        Ok(self.or(&closed))
+/// The closed form of a formula about arrays or objects.
+pub(super) fn close(algebra: &mut Algebra<'_>, formula: Term, kind: Type) -> Result<Term> {
+    if formula == Term::TRUE && algebra.keeps_dictionaries {
+        return Ok(formula);
     }
+    let mut closed_cases = Vec::new();
+    for branch in algebra.branches(formula)? {
+        for case in algebra.cases(branch, kind)?.iter() {
+            closed_cases.push(close_case(algebra, case)?);
+        }
+    }
+    Ok(algebra.or(&closed_cases))
+}
 
-    /// The closed values of a slot, which may also have the keys that the conditions declare in it.
-    fn close_slot(&mut self, layout: &Layout, slot: &Slot) -> Result<Term> {
-        if slot.value.positive() == Term::TRUE {
-            return Ok(slot.value);
+fn close_case(algebra: &mut Algebra<'_>, case: &ValueCase) -> Result<Term> {
+    let layout = algebra.layout(case)?;
+    let mut parts = Vec::new();
+    for &literal in &case.literals {
+        // What the slots could not decide has to stay, so that it is still refused.
+        let may_be_undecided = !layout.undecided.is_empty()
+            && matches!(*algebra.node(literal), TermKind::Members { .. });
+        if algebra.is_about_whole(literal) || may_be_undecided {
+            parts.push(literal);
         }
-        let mut parts = vec![slot.value];
-        for kind in [Type::Array, Type::Object] {
-            if self.project(slot.value, kind)? == Term::FALSE {
-                continue;
-            }
-            self.spend(layout.conditional.len())?;
-            for &literal in &layout.conditional {
-                let Some(test) = slot.test(&self.node(literal)) else { continue };
-                if self.project(test, kind)?.positive() != Term::TRUE {
-                    let keys = self.atom(Node::Declares(test.signed(literal.is_positive())));
-                    parts.push(self.atom(Node::For(kind, keys)));
+    }
+    if case.kind == Type::Array {
+        close_items(algebra, &layout, &mut parts)?;
+    } else {
+        let is_open = algebra.keeps_dictionaries && is_dictionary(algebra, case, &layout);
+        close_members(algebra, &layout, is_open, &mut parts)?;
+    }
+    // The conditions come after the slots, since the first mention of a key fixes its place.
+    parts.push(layout.conditions);
+    Ok(algebra.and(&parts))
+}
+
+fn is_dictionary(algebra: &Algebra<'_>, case: &ValueCase, layout: &Layout) -> bool {
+    let mut literals = case.literals.iter().chain(&layout.condition_literals);
+    let has_properties =
+        literals.any(|&literal| matches!(*algebra.node(literal), TermKind::Member(..)));
+    !has_properties && layout.tail.iter().all(|slot| !slot.declared)
+}
+
+/// Adds to `parts` what a layout of arrays says about its items, with their values closed.
+fn close_items(algebra: &mut Algebra<'_>, layout: &Layout, parts: &mut Vec<Term>) -> Result<()> {
+    for (index, slot) in layout.slots.iter().enumerate() {
+        let values = close_slot(algebra, layout, slot)?;
+        parts.push(algebra.atom(TermKind::Item(index, values)));
+    }
+    let tail_start = layout.slots.len();
+    if let Some(tail) = layout.tail.first() {
+        let values = close_slot(algebra, layout, tail)?;
+        parts.push(algebra.atom(TermKind::Misses { from: tail_start, of: values, most: 0 }));
+    } else {
+        parts.push(!algebra.atom(TermKind::AtLeast(tail_start as u64 + 1)));
+    }
+    Ok(())
+}
+
+/// Adds to `parts` what a layout of objects says about its declared members, with their values
+/// closed, and that there are no others. If it `is_open`, every member counts as declared.
+fn close_members(
+    algebra: &mut Algebra<'_>,
+    layout: &Layout,
+    is_open: bool,
+    parts: &mut Vec<Term>,
+) -> Result<()> {
+    // The terms whose conjunction is the undeclared keys.
+    let mut undeclared = Vec::new();
+    for slot in layout.slots.iter().chain(&layout.tail) {
+        let is_declared = is_open || slot.declared;
+        let values = if is_declared { close_slot(algebra, layout, slot)? } else { Term::FALSE };
+        match slot.key {
+            SlotKey::Name(ref name) => {
+                parts.push(algebra.atom(TermKind::Member(Rc::clone(name), values)));
+                if slot.required {
+                    parts.push(algebra.atom(TermKind::Has(Rc::clone(name))));
                 }
             }
+            SlotKey::Class(keys) if is_declared => {
+                undeclared.push(!keys);
+                parts.push(algebra.atom(TermKind::Members { keys, values }));
+            }
+            _ => {}
         }
-        let value = self.and(&parts);
-        Ok(self.atom(Node::Closed(value)))
     }
+    undeclared.push(!algebra.names(layout.key_names()));
+    let keys = algebra.and(&undeclared);
+    parts.push(algebra.atom(TermKind::Members { keys, values: Term::FALSE }));
+    Ok(())
+}
+
+/// The closed values of a slot, which may also have the keys that the conditions declare in it.
+fn close_slot(algebra: &mut Algebra<'_>, layout: &Layout, slot: &Slot) -> Result<Term> {
+    if slot.value.is_constant() {
+        return Ok(slot.value);
+    }
+    let mut parts = vec![slot.value];
+    for kind in Type::CONTAINERS {
+        if algebra.project(slot.value, kind)? == Term::FALSE {
+            continue;
+        }
+        algebra.spend(layout.condition_literals.len())?;
+        for &literal in &layout.condition_literals {
+            let Some(test) = slot.test(&algebra.node(literal)) else { continue };
+            if !algebra.project(test, kind)?.is_constant() {
+                let declared = algebra.atom(TermKind::Declares(test.signed(literal.is_positive())));
+                parts.push(algebra.atom(TermKind::For(kind, declared)));
+            }
+        }
+    }
+    let values = algebra.and(&parts);
+    Ok(algebra.atom(TermKind::Closed(values)))
 }

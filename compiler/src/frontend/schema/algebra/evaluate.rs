@@ -1,10 +1,10 @@
-//! Whether one value is in a term.
+//! Decides whether one given value is in a term.
 //!
-//! The answer is itself a term: true, false, or the atoms that cannot be decided.
+//! The answer is itself a term. It is true or false if that can be decided, and otherwise it is the
+//! formula of the atoms that cannot, such as a pattern with a back-reference.
 
-use super::{Algebra, Node, Result, Term, Type, deeper};
-use crate::json::{Kind, Value};
-use crate::regular::StringFormat;
+use super::{Algebra, Result, Term, TermKind, Type, deeper, scalar};
+use sgc_spec::json::{Value, ValueKind, canonical};
 use std::collections::BTreeSet;
 
 impl Algebra<'_> {
@@ -14,96 +14,112 @@ impl Algebra<'_> {
             return self.evaluate_scalar(term, value.kind());
         }
         let formula = self.project(term, kind)?;
-        self.substitute(formula, |this, atom, node| {
-            deeper(|| this.container_atom(atom, node, value))
+        self.substitute(formula, |algebra, atom, node| {
+            let truth = deeper(|| container_satisfies(algebra, value, node))?;
+            Ok(truth.map_or(atom, Term::constant))
         })
     }
 
-    pub fn evaluate_scalar(&mut self, term: Term, value: &Kind) -> Result<Term> {
+    pub fn evaluate_scalar(&mut self, term: Term, value: &ValueKind) -> Result<Term> {
         let formula = self.project(term, Type::of(value))?;
-        self.substitute(
-            formula,
-            |_, atom, node| Ok(holds(node, value).map_or(atom, Term::constant)),
-        )
+        self.substitute(formula, |_, atom, node| {
+            let truth = scalar::satisfies(value, node);
+            Ok(truth.map_or(atom, Term::constant))
+        })
     }
 
-    fn container_atom(&mut self, atom: Term, node: &Node, value: Value<'_>) -> Result<Term> {
-        let mut part = |term, child: Option<Value<'_>>| {
-            child.map_or(Ok(Term::TRUE), |child| self.evaluate(term, child))
-        };
-        let verdict = match node {
-            Node::AtLeast(count) => Term::constant(value.children().len() as u64 >= *count),
-            Node::Declares(_) => Term::TRUE,
-            Node::Has(key) => Term::constant(value.get(key).is_some()),
-            Node::Member(key, term) => part(*term, value.get(key))?,
-            Node::Item(index, term) => part(*term, value.children().nth(*index))?,
-            Node::Misses { from, of, most } => {
-                let each = value.children().skip(*from).map(|item| part(*of, Some(item)));
-                let verdicts = each.collect::<Result<Vec<_>>>()?;
-                let count = |verdict| verdicts.iter().filter(|&&v| v == verdict).count() as u64;
-                if count(Term::FALSE) > *most {
-                    Term::FALSE
-                } else if verdicts.len() as u64 - count(Term::TRUE) <= *most {
-                    Term::TRUE
-                } else {
-                    atom
-                }
-            }
-            Node::Members { keys, values } => {
-                let mut all = Term::TRUE;
-                for (key, member) in value.members() {
-                    let applies = self.evaluate_scalar(*keys, &Kind::String(key.into()))?;
-                    if applies != Term::FALSE {
-                        match (applies, self.evaluate(*values, member)?) {
-                            (_, Term::TRUE) => {}
-                            (Term::TRUE, Term::FALSE) => return Ok(Term::FALSE),
-                            _ => all = atom,
-                        }
-                    }
-                }
-                all
-            }
-            Node::Unique => {
-                let distinct: BTreeSet<_> = value.children().map(canonical).collect();
-                Term::constant(distinct.len() == value.children().len())
-            }
-            _ => atom,
-        };
-        // What is undecided about a part must not be taken for an atom about the whole.
-        Ok(if verdict.positive() == Term::TRUE { verdict } else { atom })
+    /// Whether the scalar `value` is in `term`, if that can be decided.
+    pub fn contains_scalar(&mut self, term: Term, value: &ValueKind) -> Result<Option<bool>> {
+        self.evaluate_scalar(term, value).map(truth_of)
     }
 }
 
-/// A form that is equal exactly for equal values, whatever the order of their keys.
-pub fn canonical(value: Value<'_>) -> Vec<(Option<&str>, &Kind, usize)> {
-    let (mut form, mut pending) = (Vec::new(), vec![(None, value)]);
-    while let Some((key, value)) = pending.pop() {
-        form.push((key, value.kind(), value.children().len()));
-        let start = pending.len();
-        pending.extend(value.children().map(|child| (child.key(), child)));
-        pending[start..].sort_by_key(|&(key, _)| key);
-    }
-    form
+/// The truth of an evaluation, if it was decided.
+fn truth_of(answer: Term) -> Option<bool> {
+    answer.is_constant().then_some(answer == Term::TRUE)
 }
 
-/// Whether a scalar satisfies an atom of its type, if that can be decided.
-pub(super) fn holds(atom: &Node, value: &Kind) -> Option<bool> {
-    let length = |text: &str| text.chars().count() as u64;
-    Some(match (atom, value) {
-        (Node::Among(values), _) => values.binary_search(value).is_ok(),
-        (Node::Integer, Kind::Number(number)) => number.is_integer(),
-        (Node::Above { limit, or_equal }, Kind::Number(number)) => {
-            number > limit || *or_equal && number == limit
+/// Whether an array or object satisfies an atom of its type, if that can be decided.
+fn container_satisfies(
+    algebra: &mut Algebra<'_>,
+    container: Value<'_>,
+    atom: &TermKind,
+) -> Result<Option<bool>> {
+    let size = container.children().len();
+    match atom {
+        TermKind::AtLeast(count) => Ok(Some(size as u64 >= *count)),
+        TermKind::Declares(_) => Ok(Some(true)),
+        TermKind::Has(key) => Ok(Some(container.get(key).is_some())),
+        TermKind::Member(key, term) => is_absent_or_in(algebra, container.get(key), *term),
+        TermKind::Item(index, term) => {
+            is_absent_or_in(algebra, container.children().nth(*index), *term)
         }
-        (Node::MultipleOf(step), Kind::Number(number)) => number.is_multiple_of(step),
-        (Node::AtLeast(count), Kind::String(text)) => length(text) >= *count,
-        (Node::Matches(_, dfa), Kind::String(text)) => dfa.matches(text),
-        (Node::Format(name), Kind::String(text)) => {
-            let format = StringFormat::named(name)?;
-            let fits = format.max_length().is_none_or(|max| length(text) <= max);
-            let valid = fits && format.valid().matches(text);
-            return (valid || !format.possible().matches(text)).then_some(valid);
+        TermKind::Misses { from, of, most } => {
+            misses_at_most(algebra, container.children().skip(*from), *of, *most)
         }
-        _ => return None,
-    })
+        TermKind::Members { keys, values } => members_are_in(algebra, container, *keys, *values),
+        TermKind::Unique => {
+            let distinct: BTreeSet<_> = container.children().map(canonical).collect();
+            Ok(Some(distinct.len() == size))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn is_absent_or_in(
+    algebra: &mut Algebra<'_>,
+    part: Option<Value<'_>>,
+    term: Term,
+) -> Result<Option<bool>> {
+    match part {
+        Some(part) => algebra.evaluate(term, part).map(truth_of),
+        None => Ok(Some(true)),
+    }
+}
+
+/// Whether at most `most` of the items are outside `term`.
+fn misses_at_most<'d>(
+    algebra: &mut Algebra<'_>,
+    items: impl Iterator<Item = Value<'d>>,
+    term: Term,
+    most: u64,
+) -> Result<Option<bool>> {
+    let mut misses = 0;
+    let mut undecided = 0;
+    for item in items {
+        match algebra.evaluate(term, item)? {
+            Term::TRUE => {}
+            Term::FALSE => misses += 1,
+            _ => undecided += 1,
+        }
+    }
+    if misses > most {
+        Ok(Some(false))
+    } else if misses + undecided <= most {
+        Ok(Some(true))
+    } else {
+        Ok(None)
+    }
+}
+
+/// Whether each member of `object` whose key is in `keys` is in `values`.
+fn members_are_in(
+    algebra: &mut Algebra<'_>,
+    object: Value<'_>,
+    keys: Term,
+    values: Term,
+) -> Result<Option<bool>> {
+    let mut truth = Some(true);
+    for (key, member) in object.members() {
+        let applies = algebra.evaluate_scalar(keys, &ValueKind::String(key.into()))?;
+        if applies == Term::FALSE {
+            continue;
+        }
+        match algebra.evaluate(values, member)? {
+            Term::TRUE => {}
+            Term::FALSE if applies == Term::TRUE => return Ok(Some(false)),
+            _ => truth = None,
+        }
+    }
+    Ok(truth)
 }

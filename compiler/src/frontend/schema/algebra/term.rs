@@ -1,24 +1,35 @@
-//! Terms: interned Boolean formulas about one JSON value.
-//!
-//! Negation is a bit in the id, so it costs nothing and cancels. The constructors flatten, drop
-//! repeats and fold contradictions, but keep the order of operands, which is the order of keys.
+//! Terms: Boolean formulas about one value, and the atoms that they are made of.
 
-use super::{Algebra, Result, deeper};
-use crate::json::{Decimal, Kind};
-use crate::regular::Dfa;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::base::{Id, define_id};
+use crate::frontend::regular::Dfa;
+use sgc_spec::json::{Decimal, ValueKind};
 use std::rc::Rc;
 
-/// A set of JSON values, as a formula of one [`Algebra`].
+define_id! {
+    /// The number of an interned [`TermKind`], which a term and its negation share.
+    pub(super) struct TermKindId;
+}
+
+/// A set of values, as a formula of one [`Algebra`](super::Algebra).
+///
+/// The lowest bit says whether the term is negated, and the rest are a [`TermKindId`]. So `!term`
+/// costs nothing, and two negations cancel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(u32);
 
 impl Term {
+    /// Every value. It is the `And` of nothing.
     pub const TRUE: Self = Self(0);
+    /// No value.
     pub const FALSE: Self = Self(1);
 
     pub fn constant(truth: bool) -> Self {
         Self::TRUE.signed(truth)
+    }
+
+    /// Whether this is [`TRUE`](Self::TRUE) or [`FALSE`](Self::FALSE).
+    pub fn is_constant(self) -> bool {
+        self.positive() == Self::TRUE
     }
 
     pub fn is_positive(self) -> bool {
@@ -35,8 +46,24 @@ impl Term {
         if keep { self } else { !self }
     }
 
+    /// The positive term of an interned kind.
+    pub(super) fn of_kind(id: TermKindId) -> Self {
+        Self::from_index(2 * id.index())
+    }
+
+    pub(super) fn kind_id(self) -> TermKindId {
+        TermKindId::from_index(self.index() / 2)
+    }
+}
+
+/// A table that a term indexes has two entries for each kind: the term, then its negation.
+impl Id for Term {
+    fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     fn index(self) -> usize {
-        (self.0 >> 1) as usize
+        self.0 as usize
     }
 }
 
@@ -48,7 +75,7 @@ impl std::ops::Not for Term {
     }
 }
 
-/// The six types of JSON value.
+/// The six types of value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     String,
@@ -63,79 +90,109 @@ impl Type {
     /// Scalars come first, because they are decided without recursion.
     pub const ALL: [Self; 6] =
         [Self::String, Self::Number, Self::Boolean, Self::Null, Self::Array, Self::Object];
+    /// The types whose values hold other values.
+    pub const CONTAINERS: [Self; 2] = [Self::Array, Self::Object];
 
-    pub fn of(kind: &Kind) -> Self {
+    pub fn of(kind: &ValueKind) -> Self {
         match kind {
-            Kind::Null => Self::Null,
-            Kind::Bool(_) => Self::Boolean,
-            Kind::Number(_) => Self::Number,
-            Kind::String(_) => Self::String,
-            Kind::Array => Self::Array,
-            Kind::Object => Self::Object,
+            ValueKind::Null => Self::Null,
+            ValueKind::Bool(_) => Self::Boolean,
+            ValueKind::Number(_) => Self::Number,
+            ValueKind::String(_) => Self::String,
+            ValueKind::Array => Self::Array,
+            ValueKind::Object => Self::Object,
         }
     }
 
+    /// The name that the keyword `type` has for it.
     pub fn name(self) -> &'static str {
-        ["string", "number", "boolean", "null", "array", "object"][self as usize]
+        match self {
+            Self::String => "string",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+            Self::Null => "null",
+            Self::Array => "array",
+            Self::Object => "object",
+        }
     }
 
+    /// Its bit in the mask of a [`TermKind::Types`].
     pub fn bit(self) -> u8 {
         1 << self as u8
     }
 
     pub fn is_scalar(self) -> bool {
-        !matches!(self, Self::Array | Self::Object)
+        !Self::CONTAINERS.contains(&self)
     }
+}
+
+/// The values of one type that are in a term.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypedTerm {
+    pub term: Term,
+    pub kind: Type,
 }
 
 /// What a positive [`Term`] says.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
+pub enum TermKind {
+    /// Every operand holds. Their order is kept, because it is the order of an object's keys.
     And(Box<[Term]>),
-    /// A choice that the schema spells out, whose branches keep their own key orders. Conditions
-    /// are written as negated `And`s instead.
+    /// Some operand holds. This is a *choice* that the schema spells out, whose branches keep their
+    /// own key orders. A *condition*, such as `if` and `then`, is a negated `And` instead.
     Or(Box<[Term]>),
 
     // The next five are gone from a term once it is projected onto a type.
     /// Exactly one operand holds.
     One(Box<[Term]>),
-    /// A term that contains itself, by its number.
+    /// A term that contains itself, by its number in [`recursive`](super::Algebra::recursive).
     Recursive(usize),
     /// The operand, less the objects with keys that it does not declare.
     Closed(Term),
     /// The value's [`Type::bit`] is in the mask.
     Types(u8),
-    /// If the value has the type, the operand holds. Only here do typed atoms appear.
+    /// If the value has the type, the operand holds. Before projection, an atom about one type
+    /// stands only inside one of these.
     For(Type, Term),
 
+    // Atoms about scalars of any type.
     /// The value is one of these scalars, which are sorted.
-    Among(Box<[Kind]>),
-    /// A constraint that cannot be decided; equal texts stand for equal constraints.
+    Among(Box<[ValueKind]>),
+    /// A constraint that cannot be decided. Equal texts stand for equal constraints.
     Opaque(Box<str>),
 
+    // Atoms about numbers.
     Integer,
+    /// The number is greater than `limit`. An upper bound is the negation of this.
     Above {
         limit: Decimal,
         or_equal: bool,
     },
     MultipleOf(Decimal),
 
+    // Atoms about strings.
     /// The automaton accepts the string. The text is the pattern that it came from.
     Matches(Box<str>, Dfa),
+    /// The string has the format of this name.
     Format(Box<str>),
     /// The string, array or object has at least this many characters, items or members.
     AtLeast(u64),
 
+    // Atoms about arrays.
     /// The item at this index, if there is one, is in the term.
     Item(usize, Term),
-    /// At most `most` of the items from index `from` on are outside the term `of`.
+    /// At most `most` of the items from index `from` on are outside the term `of`. With `most` at
+    /// zero this is `items`, and with `of` negated it counts the matches of `contains`.
     Misses {
         from: usize,
         of: Term,
         most: u64,
     },
+    /// No two items are equal.
     Unique,
 
+    // Atoms about objects.
+    /// There is a member with this key.
     Has(Rc<str>),
     /// The member with this key, if there is one, is in the term.
     Member(Rc<str>, Term),
@@ -148,207 +205,7 @@ pub enum Node {
     /// Always true. The keys that the operand declares count as declared here, at every depth.
     Declares(Term),
 
-    /// The item or member being read is in the term. It lives only within one step of a layout.
+    /// The item or member being read is in the term. This atom exists only while one slot of a
+    /// layout is being [filled](super::Layout::fill).
     Test(Term),
-}
-
-/// The arena of interned terms.
-pub(super) struct Terms {
-    nodes: Vec<Rc<Node>>,
-    ids: FxHashMap<Rc<Node>, Term>,
-    /// By signed id: the number of the last operand list that held the term.
-    marks: Vec<u64>,
-    lists: u64,
-}
-
-impl Terms {
-    pub fn new() -> Self {
-        let mut terms = Self { nodes: vec![], ids: FxHashMap::default(), marks: vec![], lists: 0 };
-        terms.intern(Node::And([].into()));
-        terms
-    }
-
-    fn intern(&mut self, node: Node) -> Term {
-        if let Some(&term) = self.ids.get(&node) {
-            return term;
-        }
-        let (term, node) = (Term(2 * self.nodes.len() as u32), Rc::new(node));
-        self.nodes.push(Rc::clone(&node));
-        self.marks.extend([0, 0]);
-        self.ids.insert(node, term);
-        term
-    }
-
-    /// Collects the operands of an `And`, or of an `Or` if not `conjunction`. `None` means that
-    /// the whole is false, or true for an `Or`.
-    fn operands(&mut self, given: &[Term], conjunction: bool) -> Option<Vec<Term>> {
-        self.lists += 1;
-        let mut kept = Vec::with_capacity(given.len());
-        let mut pending: Vec<Term> = given.iter().rev().copied().collect();
-        while let Some(term) = pending.pop() {
-            if term == Term::constant(!conjunction) || self.marks[(!term).0 as usize] == self.lists
-            {
-                return None;
-            }
-            if std::mem::replace(&mut self.marks[term.0 as usize], self.lists) == self.lists {
-                continue;
-            }
-            match (&*self.nodes[term.index()], term.is_positive(), conjunction) {
-                _ if term == Term::constant(conjunction) => {}
-                (Node::And(parts), true, true) | (Node::Or(parts), true, false) => {
-                    pending.extend(parts.iter().rev());
-                }
-                (Node::Or(parts), false, true) => pending.extend(parts.iter().rev().map(|&p| !p)),
-                _ => kept.push(term),
-            }
-        }
-        Some(kept)
-    }
-}
-
-impl Algebra<'_> {
-    /// What `term` says, or what it denies if it is negative.
-    pub fn node(&self, term: Term) -> Rc<Node> {
-        Rc::clone(&self.terms.nodes[term.index()])
-    }
-
-    /// The term for any node but `And` and `Or`.
-    pub fn atom(&mut self, node: Node) -> Term {
-        match node {
-            Node::Among(values) if values.is_empty() => Term::FALSE,
-            Node::Closed(term) if term.positive() == Term::TRUE => term,
-            Node::AtLeast(0)
-            | Node::Declares(Term::TRUE | Term::FALSE)
-            | Node::For(_, Term::TRUE)
-            | Node::Item(_, Term::TRUE)
-            | Node::Misses { of: Term::TRUE, .. }
-            | Node::Members { keys: Term::FALSE, .. } => Term::TRUE,
-            node => self.terms.intern(node),
-        }
-    }
-
-    pub fn among(&mut self, values: impl IntoIterator<Item = Kind>) -> Term {
-        let mut values: Vec<_> = values.into_iter().collect();
-        values.sort_unstable();
-        values.dedup();
-        self.atom(Node::Among(values.into()))
-    }
-
-    /// The strings `names`.
-    pub fn names<'n>(&mut self, names: impl IntoIterator<Item = &'n str>) -> Term {
-        self.among(names.into_iter().map(|name| Kind::String(name.into())))
-    }
-
-    /// The values of type `kind` that satisfy `formula`.
-    pub fn typed(&mut self, kind: Type, formula: Term) -> Term {
-        let parts = [self.atom(Node::Types(kind.bit())), self.atom(Node::For(kind, formula))];
-        self.and(&parts)
-    }
-
-    pub fn and(&mut self, operands: &[Term]) -> Term {
-        let Some(kept) = self.terms.operands(operands, true) else { return Term::FALSE };
-        self.steps += kept.len() as u64;
-        if let [only] = kept[..] { only } else { self.terms.intern(Node::And(kept.into())) }
-    }
-
-    pub fn or(&mut self, operands: &[Term]) -> Term {
-        let Some(mut kept) = self.terms.operands(operands, false) else { return Term::TRUE };
-        self.steps += kept.len() as u64;
-        if kept.iter().filter(|&&term| self.listed(term).is_some()).count() > 1 {
-            let mut values = Vec::new();
-            kept.retain(|&term| self.listed(term).map(|v| values.extend_from_slice(v)).is_none());
-            kept.push(self.among(values));
-        }
-        match kept[..] {
-            [] => Term::FALSE,
-            [only] => only,
-            _ => self.terms.intern(Node::Or(kept.into())),
-        }
-    }
-
-    pub fn implies(&mut self, condition: Term, consequence: Term) -> Term {
-        !self.and(&[condition, !consequence])
-    }
-
-    /// The scalars of a positive [`Node::Among`].
-    pub fn listed(&self, term: Term) -> Option<&[Kind]> {
-        match &*self.terms.nodes[term.index()] {
-            Node::Among(values) if term.is_positive() => Some(values),
-            _ => None,
-        }
-    }
-
-    /// Terms whose `And` is `term`.
-    pub fn conjuncts(&self, term: Term) -> Vec<Term> {
-        match (&*self.node(term), term.is_positive()) {
-            (Node::And(parts), true) => parts.to_vec(),
-            (Node::Or(parts), false) => parts.iter().map(|&part| !part).collect(),
-            _ => vec![term],
-        }
-    }
-
-    pub fn is_compound(&self, term: Term) -> bool {
-        matches!(*self.terms.nodes[term.index()], Node::And(_) | Node::Or(_))
-    }
-
-    /// The atoms of a projected formula in the order written, each with the sign that it has
-    /// once negations are pushed inward.
-    pub fn literals(&mut self, formula: Term) -> Vec<Term> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending = vec![formula];
-        while let Some(term) = pending.pop() {
-            self.steps += 1;
-            match &*self.terms.nodes[term.index()] {
-                _ if !seen.insert(term) => {}
-                Node::And(parts) | Node::Or(parts) => {
-                    pending.extend(parts.iter().rev().map(|part| part.signed(term.is_positive())));
-                }
-                _ => found.push(term),
-            }
-        }
-        found
-    }
-
-    /// Rewrites each atom of a projected formula. `rewrite` gets the positive atom and its node.
-    pub fn substitute(
-        &mut self,
-        formula: Term,
-        mut rewrite: impl FnMut(&mut Self, Term, &Node) -> Result<Term>,
-    ) -> Result<Term> {
-        self.substitute_in(formula, &mut rewrite, &mut FxHashMap::default())
-    }
-
-    /// The formula, given that the atom in `literal` has that sign.
-    pub fn assume(&mut self, formula: Term, literal: Term) -> Result<Term> {
-        let truth = Term::constant(literal.is_positive());
-        self.substitute(formula, |_, atom, _| {
-            Ok(if atom == literal.positive() { truth } else { atom })
-        })
-    }
-
-    fn substitute_in(
-        &mut self,
-        formula: Term,
-        rewrite: &mut impl FnMut(&mut Self, Term, &Node) -> Result<Term>,
-        done: &mut FxHashMap<Term, Term>,
-    ) -> Result<Term> {
-        self.spend(1)?;
-        let (term, node) = (formula.positive(), self.node(formula));
-        let result = match &*node {
-            _ if term == Term::TRUE => term,
-            Node::And(_) | Node::Or(_) if done.contains_key(&term) => done[&term],
-            Node::And(parts) | Node::Or(parts) => {
-                let each = parts.iter().map(|&part| self.substitute_in(part, rewrite, done));
-                let new = deeper(|| each.collect::<Result<Vec<_>>>())?;
-                let result = match *node {
-                    _ if new[..] == parts[..] => term,
-                    Node::And(_) => self.and(&new),
-                    _ => self.or(&new),
-                };
-                *done.entry(term).or_insert(result)
-            }
-            atom => rewrite(self, term, atom)?,
-        };
-        Ok(result.signed(formula.is_positive()))
-    }
 }

@@ -1,52 +1,97 @@
 //! Finds the keyword to blame when a schema passes the limit on steps.
+//!
+//! The steps may run out anywhere, so the place where they do says little. The algebra notes the
+//! terms that took a good part of them, and the innermost of those subschemas is blamed.
 
-use super::{Place, Schema, Subschema};
-use crate::Diagnostic;
-use crate::frontend::schema::algebra::{Algebra, TOO_COMPLEX};
+use super::active::{ActiveKeyword, ActiveKeywords};
+use super::location::SchemaLocation;
+use super::scope::ScopeId;
+use super::{Schema, Subschema};
+use crate::base::{Code, Diagnostic};
+use crate::frontend::schema::algebra::Algebra;
 
-/// The keywords whose cost can grow faster than their text, the likeliest causes first.
-const SUSPECTS: [&str; 2] = [
-    "allOf anyOf oneOf not if dependencies dependentRequired dependentSchemas contains \
-     minContains maxContains uniqueItems patternProperties unevaluatedItems unevaluatedProperties",
-    "$ref $dynamicRef $recursiveRef enum const pattern multipleOf propertyNames properties \
-     required prefixItems items",
+/// The keywords that are likeliest to cost far more than their text.
+const LIKELY_CAUSES: &[&str] = &[
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "dependencies",
+    "dependentRequired",
+    "dependentSchemas",
+    "contains",
+    "minContains",
+    "maxContains",
+    "uniqueItems",
+    "patternProperties",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
+
+/// The keywords that are blamed if a subschema has none of the likely ones.
+const POSSIBLE_CAUSES: &[&str] = &[
+    "$ref",
+    "$dynamicRef",
+    "$recursiveRef",
+    "enum",
+    "const",
+    "pattern",
+    "multipleOf",
+    "propertyNames",
+    "properties",
+    "required",
+    "prefixItems",
+    "items",
 ];
 
 impl<'d> Schema<'d> {
     /// Places an error about the steps at the innermost subschema that took a good part of them.
-    pub fn blame(&mut self, a: &Algebra<'_>, error: Diagnostic) -> Diagnostic {
-        let place = self.places.iter().find(|own| a.costly.contains(&own.0)).map(|own| own.1);
-        self.blame_at(a, error, place.unwrap_or(self.resources.root()))
+    pub fn blame(&mut self, algebra: &Algebra<'_>, error: Diagnostic) -> Diagnostic {
+        let costly = self.term_origins.iter().find(|origin| algebra.costly.contains(&origin.term));
+        let location = costly.map_or(self.resources.root(), |origin| origin.location);
+        self.blame_at(algebra, error, location)
     }
 
-    /// Other errors, and those that have a place, are left as they are.
+    /// Places an error about the steps at `schema`, or at its one costly keyword. Other errors,
+    /// and those that have a place, are left as they are.
     pub(super) fn blame_at(
         &mut self,
-        a: &Algebra<'_>,
+        algebra: &Algebra<'_>,
         error: Diagnostic,
-        place: Place<'d>,
+        schema: SchemaLocation<'d>,
     ) -> Diagnostic {
-        if error.code() != TOO_COMPLEX || error.pointer().is_some() {
+        if error.kind() != Code::SchemaTooComplex || error.pointer().is_some() {
             return error;
         }
-        let active = self.active(Subschema { place, scope: 0 });
-        let among = |names: &&str| {
-            let found = active.iter().filter(|(name, _)| names.split(' ').any(|n| n == *name));
-            Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        let keywords = self.active_keywords(Subschema { location: schema, scope: ScopeId::EMPTY });
+        let causes = causes(&keywords);
+        let names: Vec<_> = causes.iter().map(|cause| format!("`{}`", cause.name)).collect();
+        let subject = match &names[..] {
+            [] => "this schema takes".to_owned(),
+            [only] => format!("{only} takes"),
+            [others @ .., last] => format!("{} and {last} take", others.join(", ")),
         };
-        let suspects = SUSPECTS.iter().find_map(among).unwrap_or_default();
-        let names: Vec<_> = suspects.iter().map(|(name, _)| format!("`{name}`")).collect();
-        let (subject, place) = match &names[..] {
-            [] => ("this schema takes".to_owned(), place),
-            [only] => (format!("{only} takes"), suspects[0].1.place),
-            [rest @ .., last] => (format!("{} and {last} take", rest.join(", ")), place),
+        let location = match causes[..] {
+            [only] => only.argument.location,
+            _ => schema,
         };
-        let help = match suspects.iter().any(|(name, _)| matches!(*name, "oneOf" | "anyOf")) {
-            true => "give overlapping branches a constant field that tells them apart",
-            false => "simplify the schema",
+        let help = if causes.iter().any(|cause| matches!(cause.name, "oneOf" | "anyOf")) {
+            "give overlapping branches a constant field that tells them apart"
+        } else {
+            "simplify the schema"
         };
-        let message = format!("{subject} more than {} steps to resolve", a.step_limit());
-        let error = self.resources.diagnostic(place, TOO_COMPLEX, message);
+        let message = format!("{subject} more than {} steps to resolve", algebra.step_limit());
+        let error = self.resources.diagnostic(location, Code::SchemaTooComplex, message);
         error.with_help(format!("{help}, or raise the `schema_steps` limit"))
     }
+}
+
+/// Those of `keywords` that may be why their subschema is costly.
+fn causes<'d>(keywords: &ActiveKeywords<'d>) -> Vec<ActiveKeyword<'d>> {
+    let among = |names: &[&str]| -> Vec<_> {
+        keywords.iter().filter(|keyword| names.contains(&keyword.name)).collect()
+    };
+    let likely = among(LIKELY_CAUSES);
+    if likely.is_empty() { among(POSSIBLE_CAUSES) } else { likely }
 }

@@ -2,64 +2,108 @@
 //!
 //! Unlike a URI library, this takes any characters, and a base may be a relative file path.
 
-/// Splits a URI into its scheme with authority, and its path.
-fn split_origin(uri: &str) -> (&str, &str) {
-    let scheme = uri.find([':', '/', '?']).filter(|&at| uri[at..].starts_with(':'));
-    let start = scheme.map_or(0, |at| at + 1);
-    let authority = uri[start..].strip_prefix("//");
-    let length = authority.map_or(0, |rest| 2 + rest.find('/').unwrap_or(rest.len()));
-    uri.split_at(start + length)
+/// A URI with no fragment, cut in two.
+struct UriParts<'u> {
+    /// The scheme and the authority, such as `https://example.com`. Either may be missing.
+    origin: &'u str,
+    /// The rest, with any query.
+    path: &'u str,
+}
+
+impl<'u> UriParts<'u> {
+    fn of(uri: &'u str) -> Self {
+        let scheme_length = match uri.find([':', '/', '?']) {
+            Some(colon) if uri[colon..].starts_with(':') => colon + 1,
+            _ => 0,
+        };
+        let authority_length = match uri[scheme_length..].strip_prefix("//") {
+            Some(rest) => "//".len() + rest.find('/').unwrap_or(rest.len()),
+            None => 0,
+        };
+        let (origin, path) = uri.split_at(scheme_length + authority_length);
+        Self { origin, path }
+    }
+}
+
+/// What stands before and after the `#` of `uri`.
+pub fn split_fragment(uri: &str) -> (&str, &str) {
+    uri.split_once('#').unwrap_or((uri, ""))
 }
 
 /// The folder of a path, with its last slash.
 fn folder(path: &str) -> &str {
-    let path = path.split('?').next().unwrap_or(path);
-    &path[..path.rfind('/').map_or(0, |at| at + 1)]
+    let without_query = path.split('?').next().unwrap_or(path);
+    match without_query.rfind('/') {
+        Some(slash) => &without_query[..=slash],
+        None => "",
+    }
 }
 
 /// Whether `reference` is a path from its base's folder.
 pub fn is_relative(reference: &str) -> bool {
-    split_origin(reference).0.is_empty() && !reference.starts_with('/')
+    UriParts::of(reference).origin.is_empty() && !reference.starts_with('/')
 }
 
 /// Resolves `reference`, which has no fragment, against `base`.
 pub fn join(base: &str, reference: &str) -> String {
-    let ((base_origin, base_path), (origin, path)) = (split_origin(base), split_origin(reference));
-    let (origin, path) = match origin {
-        "" if path.is_empty() => return base.to_owned(),
-        "" if path.starts_with('/') => (base_origin.to_owned(), path.to_owned()),
-        "" if base_path.is_empty() && base_origin.contains("//") => {
-            (base_origin.to_owned(), format!("/{path}"))
-        }
-        "" => (base_origin.to_owned(), format!("{}{path}", folder(base_path))),
-        _ if origin.starts_with("//") => {
-            (format!("{}{origin}", base_origin.split("//").next().unwrap_or("")), path.to_owned())
-        }
-        _ => (origin.to_owned(), path.to_owned()),
+    if reference.is_empty() {
+        return base.to_owned();
+    }
+    let base = UriParts::of(base);
+    let target = UriParts::of(reference);
+    let origin = if target.origin.is_empty() {
+        base.origin.to_owned()
+    } else if target.origin.starts_with("//") {
+        let scheme = base.origin.split("//").next().unwrap_or_default();
+        format!("{scheme}{}", target.origin)
+    } else {
+        target.origin.to_owned()
     };
-    let mut steps: Vec<&str> = Vec::new();
+    let start = if !is_relative(reference) {
+        ""
+    } else if base.path.is_empty() && base.origin.contains("//") {
+        "/"
+    } else {
+        folder(base.path)
+    };
+    origin + &remove_dot_steps(&format!("{start}{}", target.path))
+}
+
+/// Carries out the `.` and `..` of `path`. A relative path keeps those `..` that lead out of its
+/// first folder.
+fn remove_dot_steps(path: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
     for step in path.split('/') {
-        match (step, &steps[..]) {
-            (".", _) | ("..", [""]) => {}
-            ("..", [.., last]) if *last != ".." => drop(steps.pop()),
-            _ => steps.push(step),
+        match (step, &kept[..]) {
+            (".", _) => {}
+            // There is nothing above the root.
+            ("..", [""]) => {}
+            ("..", [.., last]) if *last != ".." => {
+                kept.pop();
+            }
+            _ => kept.push(step),
         }
     }
-    origin + &steps.join("/")
+    kept.join("/")
 }
 
 /// The path that leads from the folder of `base` to `uri`, if they have one origin.
 pub fn relative(base: &str, uri: &str) -> Option<String> {
-    let ((base_origin, base_path), (origin, path)) = (split_origin(base), split_origin(uri));
-    let mut shared =
-        folder(if base_path.is_empty() && !origin.is_empty() { "/" } else { base_path });
-    let mut up = String::new();
-    while !path.starts_with(shared) {
-        shared = folder(&shared[..shared.len() - 1]);
-        up.push_str("../");
+    let base = UriParts::of(base);
+    let target = UriParts::of(uri);
+    if target.origin != base.origin {
+        return None;
     }
-    let path = up + &path[shared.len()..];
-    (origin == base_origin && is_relative(&path)).then_some(path)
+    let is_bare_origin = base.path.is_empty() && !base.origin.is_empty();
+    let mut shared_folder = if is_bare_origin { "/" } else { folder(base.path) };
+    let mut path = String::new();
+    while !target.path.starts_with(shared_folder) {
+        let without_slash = &shared_folder[..shared_folder.len() - 1];
+        shared_folder = folder(without_slash);
+        path.push_str("../");
+    }
+    path.push_str(&target.path[shared_folder.len()..]);
+    if is_relative(&path) { Some(path) } else { None }
 }
 
 /// Undoes percent-encoding. A `%` that starts no escape stays.
@@ -67,12 +111,20 @@ pub fn decode(text: &str) -> String {
     let mut parts = text.split('%');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        let digits = part.get(..2).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
-        let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(&part.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
+        let (byte, rest) = split_hex_byte(part).unwrap_or((b'%', part));
+        bytes.push(byte);
+        bytes.extend(rest.as_bytes());
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The byte that two hexadecimal digits at the start of `text` stand for, and the rest.
+fn split_hex_byte(text: &str) -> Option<(u8, &str)> {
+    let (digits, rest) = text.split_at_checked(2)?;
+    if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    Some((u8::from_str_radix(digits, 16).ok()?, rest))
 }
 
 #[cfg(test)]

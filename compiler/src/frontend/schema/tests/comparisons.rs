@@ -3,11 +3,15 @@
 use super::source;
 use crate::frontend::schema::{Comparison, Examples, Side, compare};
 use crate::{Interrupt, Options};
+use sgc_spec::json::Document;
 
 fn between(old: &str, new: &str, new_options: &Options) -> Comparison {
-    let old = Side { source: &source(old), options: &Options::default() };
-    compare(old, Side { source: &source(new), options: new_options }, &Interrupt::default())
-        .unwrap()
+    let old_document = Document::parse(old, usize::MAX).unwrap();
+    let new_document = Document::parse(new, usize::MAX).unwrap();
+    let old =
+        Side { source: &source(old), root: old_document.root(), options: &Options::default() };
+    let new = Side { source: &source(new), root: new_document.root(), options: new_options };
+    compare(old, new, &Interrupt::default()).unwrap()
 }
 
 fn examples(texts: &[&str]) -> Examples {

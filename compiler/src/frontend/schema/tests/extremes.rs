@@ -47,7 +47,7 @@ fn counts_that_cannot_be_enforced_name_their_keyword() {
             refused,
             "/minContains",
         ),
-        (r#""minLength": 2, "minItems": 2, "minProperties": 2"#, refused, "/minProperties"),
+        (r#""minLength": 2, "minItems": 2, "minProperties": 3000"#, refused, "/minProperties"),
         (r#""type": "array", "contains": {}, "minContains": 1e6, "maxContains": 1e5"#, empty, ""),
         (r#""type": "array", "contains": {}, "minContains": 1e6, "maxItems": 1e5"#, empty, ""),
         (
@@ -77,17 +77,10 @@ fn the_negation_of_a_huge_maximum_is_left_out() {
 
 #[test]
 fn the_step_limit_names_the_keyword_that_took_the_steps() {
-    let keys = list(60, |i| format!(r#""k{i}": {{}}"#));
-    let needs = list(30, |i| format!(r#""k{i}": ["k{}"]"#, i + 30));
     let each = list(30, |i| format!(r#"{{"contains": {{"const": {i}}}}}"#));
     let open = list(1_000, |i| format!(r#"{{"required": ["k{i}"]}}"#));
     let patterns = list(30, |i| format!(r#"{{"patternProperties": {{"^{i}-": {{"const": 1}}}}}}"#));
     for (keywords, pointer, words) in [
-        (
-            format!(r#""properties": {{{keys}}}, "dependentRequired": {{{needs}}}"#),
-            "/dependentRequired",
-            "`dependentRequired` takes",
-        ),
         (format!(r#""type": "array", "allOf": [{each}]"#), "/allOf", "`allOf` takes"),
         (format!(r#""type": "object", "oneOf": [{open}]"#), "/oneOf", "`oneOf` takes"),
         (
@@ -119,15 +112,13 @@ fn a_size_over_many_places_is_unrolled_or_named() {
         .map(|count| format!("{{{}}}", list(count, |i| format!(r#""k{}":null"#, 499 * i))));
     check(&object(r#""maxProperties": 2"#), &format!("{{}} ; {one} ; {two}"), &three);
     check(&object(r#""minProperties": 2"#), &format!("{two} ; {three}"), &format!("{{}} ; {one}"));
-    for (schema, keyword) in [
-        (object(r#""maxProperties": 500"#), "maxProperties"),
-        (object(r#""minProperties": 500"#), "minProperties"),
-        (r#"{"pattern": "^a{1,2100}b{0,2}$", "maxLength": 100}"#.to_owned(), "maxLength"),
-    ] {
-        let Err(error) = compile(&schema) else { panic!("{keyword} compiled") };
-        let place = format!("/{keyword}");
-        assert_eq!((error.code(), error.pointer()), ("too-many-states", Some(&*place)));
-    }
+    let [half, one_more] =
+        [500, 501].map(|count| format!("{{{}}}", list(count, |i| format!(r#""k{i}":null"#))));
+    check(&object(r#""maxProperties": 500"#), &half, &one_more);
+    let error = compile(&object(r#""minProperties": 501"#)).unwrap_err();
+    assert_eq!((error.code(), error.pointer()), ("too-many-states", Some("/minProperties")));
+    let error = compile(r#"{"pattern": "^a{1,2100}b{0,2}$", "maxLength": 100}"#).unwrap_err();
+    assert_eq!((error.code(), error.pointer()), ("too-many-states", Some("/maxLength")));
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! What is refused, and where the refusal points.
 
-use super::{check, check_source, compile, compile_source, source};
-use crate::frontend::schema::read::KEYWORDS;
-use crate::{Interrupt, Options};
+use super::{check, check_source, compile, compile_source, list, source};
+use crate::{Interrupt, KeyOrder, Options};
 use serde_json::{Value, json};
+use sgc_spec::keywords::KEYWORDS;
 
 #[test]
 fn refusals_name_their_keyword_and_place() {
@@ -32,17 +32,18 @@ fn refusals_name_their_keyword_and_place() {
         ),
         (r##"{"allOf": [{"$ref": "#"}]}"##, "ref-cycle", "", "itself"),
         (
-            r#"{"properties": {"a": {"maxItems": 1, "uniqueItems": true}, "b": {"uniqueItems": true}}}"#,
+            r#"{"properties": {"a": {"uniqueItems": true}, "b": {"uniqueItems": true, "minItems": 3000}}}"#,
             "unenforceable",
             "/properties/b/uniqueItems",
             "`uniqueItems`",
         ),
         (
             r#"{"type": "object", "not": {"anyOf": [{"additionalProperties": {"type": "null"}},
-                {"additionalProperties": {"not": {"type": "null"}}}]}}"#,
+                {"additionalProperties": {"not": {"type": "null"}}}]},
+                "propertyNames": {"pattern": "^[a-c]$"}}"#,
             "unenforceable",
             "/not/anyOf/0/additionalProperties",
-            "can repeat",
+            "may run out",
         ),
         (
             r#"{"$schema": "https://json-schema.org/draft/2019-09/schema", "minimum": 0, "exclusiveMinimum": true}"#,
@@ -50,7 +51,7 @@ fn refusals_name_their_keyword_and_place() {
             "/exclusiveMinimum",
             "the bound itself",
         ),
-        (r#"{"minProperties": 2}"#, "unenforceable", "/minProperties", "`minProperties`"),
+        (r#"{"minProperties": 3000}"#, "unenforceable", "/minProperties", "`minProperties`"),
         (r#"{"pattern": "(a)\\1"}"#, "unsupported-regex", "/pattern", "`pattern`"),
         (
             r#"{"patternProperties": {"(": false}}"#,
@@ -103,13 +104,16 @@ fn what_no_value_can_reach_is_no_fault() {
 fn lenient_widens_records_and_keeps_the_rest() {
     let lenient = Options { lenient: true, ..Options::default() };
     let schema = source(
-        r#"{"items": {"type": "string", "pattern": "(a)\\1", "maxLength": 1}, "uniqueItems": true}"#,
+        r#"{"items": {"type": "string", "pattern": "(a)\\1", "maxLength": 1}, "not": {"uniqueItems": true}}"#,
     );
-    check_source(&schema, &lenient, r#"["b","b"]"#, r#"["bb"]"#);
+    check_source(&schema, &lenient, r#"["b","c"]"#, r#"["bb"]"#);
     let compiled = compile_source(&schema, &lenient).unwrap();
     let recorded = compiled.grammar().info().unwrap().unenforced;
     let places: Vec<_> = recorded.iter().filter_map(|line| line.split(':').next()).collect();
-    assert_eq!((places, compiled.warnings().len()), (vec!["#/uniqueItems", "#/items/pattern"], 2));
+    assert_eq!(
+        (places, compiled.warnings().len()),
+        (vec!["#/not/uniqueItems", "#/items/pattern"], 2)
+    );
     // Dropping the keyword itself would leave `not` with nothing to allow.
     check_source(
         &source(r#"{"type": "array", "not": {"uniqueItems": true}}"#),
@@ -129,7 +133,7 @@ fn an_unknown_format_warns_once() {
 fn shapes_agree_with_the_meta_schemas() {
     let read = |text: &str| {
         let (source, options, interrupt) = (source(text), Options::default(), Interrupt::default());
-        crate::frontend::read(&source, &options, None, &interrupt).map(drop)
+        crate::frontend::translate::read(&source, &options, None, &interrupt).map(drop)
     };
     let arguments = json!([
         null, true, -1, 0, 2, 1.5, "string", [], ["null"], ["null", "null"], [{}], [1], {},
@@ -172,10 +176,67 @@ fn closing_an_object_keeps_its_refusals() {
 }
 
 #[test]
-fn unique_numbers_are_not_listed_by_their_short_spellings() {
+fn a_list_ends_when_the_numbers_that_can_be_written_run_out() {
     let items = r#"{"type": "integer", "multipleOf": 2, "minimum": 999999999999990}"#;
     let schema = format!(r#"{{"type": "array", "uniqueItems": true, "items": {items}}}"#);
-    assert_eq!(compile(&schema).unwrap_err().code(), "unenforceable");
+    let all = [0, 2, 4, 6, 8].map(|digit| format!("99999999999999{digit}")).join(",");
+    check(&schema, &format!("[{all}]"), "[999999999999990,999999999999990]");
+    let mut matcher = compile(&schema).unwrap().grammar().matcher();
+    matcher.accept_bytes(format!("[{all}").as_bytes()).unwrap();
+    assert!(matcher.accept_bytes(b",").is_err());
+    // Longer numbers would do, so the schema is not unsatisfiable.
+    assert_eq!(compile(&unique(items, 6)).unwrap_err().code(), "unenforceable");
+}
+
+fn unique(items: &str, min_items: usize) -> String {
+    format!(
+        r#"{{"type": "array", "uniqueItems": true, "items": {items}, "minItems": {min_items}}}"#
+    )
+}
+
+#[test]
+fn items_are_not_compared_if_their_keys_can_repeat() {
+    let items = r#"{"type": "object", "propertyNames": {"pattern": "^[a-c]$"},
+        "not": {"additionalProperties": {"type": "string"}}}"#;
+    assert_eq!(compile(&unique(items, 0)).unwrap_err().pointer(), Some("/uniqueItems"));
+}
+
+#[test]
+fn numbers_that_are_one_f64_are_no_duplicate_for_a_negation() {
+    let items = r#"{"enum": [9007199254740992, 9007199254740993]}"#;
+    check(&unique(items, 0), "[9007199254740993]", "[9007199254740992,9007199254740993]");
+    let negated =
+        format!(r#"{{"type": "array", "items": {items}, "not": {{"uniqueItems": true}}}}"#);
+    assert_eq!(compile(&negated).unwrap_err().code(), "unenforceable");
+}
+
+#[test]
+fn large_numbers_have_enough_distinct_values() {
+    let large = unique(r#"{"type": "integer", "minimum": 1000000000000000}"#, 2);
+    check(&large, "[1000000000000000,1000000000000001]", "[1000000000000000]");
+    let close = unique(r#"{"type": "number", "minimum": 100000, "maximum": 100001}"#, 3);
+    check(&close, "[100000,100000.5,100001]", "[100000,100000.0,100001]");
+}
+
+#[test]
+fn many_distinct_integers_are_priced_by_the_shortest() {
+    let compiled = compile(&unique(r#"{"type": "integer"}"#, 1000)).unwrap();
+    assert!(compiled.grammar().min_tokens() < 7000, "{}", compiled.grammar().min_tokens());
+}
+
+#[test]
+fn a_new_item_is_found_whatever_order_its_constant_keys_could_take() {
+    let constants = list(10, |index| format!(r#""f{index}": {{"const": "c"}}"#));
+    let required = list(10, |index| format!(r#""f{index}""#));
+    let items = format!(
+        r#"{{"type": "object", "additionalProperties": false, "required": ["y", "z", {required}],
+            "properties": {{"y": {{"type": "boolean"}}, "z": {{"type": "boolean"}}, {constants}}}}}"#
+    );
+    let written = list(10, |index| format!(r#""f{index}":"c""#));
+    let item = |bits: usize| format!(r#"{{{written},"y":{},"z":{}}}"#, bits < 2, bits & 1 == 0);
+    let options = Options { key_order: Some(KeyOrder::Any), ..Options::default() };
+    let [all, too_many] = [4, 5].map(|count| format!("[{}]", list(count, |bits| item(bits % 4))));
+    check_source(&source(&unique(&items, 0)), &options, &all, &too_many);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What each keyword and option allows, in the spellings that matter.
 
 use super::{check, check_source, compile, compile_source, list, source};
-use crate::frontend::schema::normalised;
 use crate::{Format, Options, Source, Whitespace};
+use sgc_spec::normalised;
 
 #[test]
 fn plain_json_takes_every_valid_spelling() {

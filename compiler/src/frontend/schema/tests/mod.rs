@@ -2,12 +2,14 @@
 
 mod comparisons;
 mod conditions;
+mod distinct;
 mod extremes;
 mod faults;
+mod key_order;
 mod keywords;
 mod random;
 
-use crate::{Compiled, Compiler, Diagnostic, Format, Options, Source};
+use crate::{Compiled, Compiler, Diagnostic, Format, KeyOrder, Options, Source};
 use sgc_runtime::Grammar;
 use std::sync::LazyLock;
 
@@ -44,6 +46,21 @@ fn check_source(source: &Source, options: &Options, accept: &str, reject: &str) 
 #[track_caller]
 fn check(schema: &str, accept: &str, reject: &str) {
     check_source(&source(schema), &Options::default(), accept, reject);
+}
+
+fn with_order(key_order: KeyOrder) -> Options {
+    Options { key_order: Some(key_order), ..Options::default() }
+}
+
+#[track_caller]
+fn check_in_any_order(schema: &str, accept: &str, reject: &str) {
+    check_source(&source(schema), &with_order(KeyOrder::Any), accept, reject);
+}
+
+#[track_caller]
+fn check_in_both_orders(schema: &str, accept: &str, reject: &str) {
+    check(schema, accept, reject);
+    check_in_any_order(schema, accept, reject);
 }
 
 /// `count` items with commas between them.

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 use sgc_runtime::Grammar;
+use sgc_spec::json::Document;
 
 const KEYS: [&str; 4] = ["a", "b", "ab", "c"];
 const STRINGS: [&str; 8] = ["", "a", "b", "ab", "ba", "abc", "é\n", "2024-02-29"];
@@ -255,7 +256,9 @@ fn comparisons_agree_with_the_validator() {
         add_keyword(rng, &mut new, theme, 1, false);
         let new = Value::from(new);
         let sources = [&old, &new].map(|schema| source(&schema.to_string()));
-        let [before, after] = sources.each_ref().map(|source| Side { source, options: &options });
+        let documents = sources.each_ref().map(|s| Document::parse(s.text(), usize::MAX).unwrap());
+        let before = Side { source: &sources[0], root: documents[0].root(), options: &options };
+        let after = Side { source: &sources[1], root: documents[1].root(), options: &options };
         let found = compare(before, after, &Interrupt::default()).unwrap();
         let differs =
             [&found.only_old, &found.only_new].iter().any(|e| matches!(e, Examples::Some(_)));

@@ -1,0 +1,12 @@
+//! The top layer: what users call. It joins the front end to the back end.
+
+pub(crate) mod build_script;
+pub(crate) mod cache;
+pub(crate) mod compiler;
+pub mod diff;
+pub mod internal;
+pub mod lint;
+mod record;
+mod render;
+pub(crate) mod report;
+pub(crate) mod templates;

@@ -1,0 +1,55 @@
+//! The back end: from the grammar form to an automaton and its mask table, for one vocabulary.
+//!
+//! [`compile`] runs its two passes: [`lower`] makes the automaton, and [`table`] tabulates its
+//! masks. Both read the vocabulary through a [`Lexicon`], which is worked out once and serves any
+//! number of grammars.
+//!
+//! It never learns the source's language. The lexicon and the table are laid out to be quick on
+//! JSON's strings, but that does not change what is allowed.
+
+mod lexicon;
+mod lower;
+mod offsets;
+mod table;
+
+pub(crate) use lexicon::Lexicon;
+
+use crate::base::grammar::GrammarForm;
+use crate::base::{Allowance, Code, Diagnostic};
+use sgc_runtime::internal::assemble;
+use sgc_runtime::{Grammar, Info};
+
+/// The sizes at which the passes take a shortcut. They change how an artifact is built, and never
+/// what it allows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Thresholds {
+    /// The longest chain of empty edges that lowering leaves alone. A longer one would make the
+    /// subsets of states larger, and a shorter one would have more chains rewritten for no gain.
+    pub longest_chain: u8,
+    /// The fewest tokens that a subtree of the trie must have for the table to remember what a
+    /// walk found in it. Walking a smaller one again costs about as much as looking it up.
+    pub memo_tokens: usize,
+}
+
+impl Thresholds {
+    /// The values that every compile uses.
+    pub const PRODUCT: Self = Self { longest_chain: 16, memo_tokens: 12 };
+    /// Values at which even the tests' tiny grammars and vocabularies take the shortcuts.
+    #[cfg(test)]
+    pub const SMALL: Self = Self { longest_chain: 2, memo_tokens: 2 };
+}
+
+/// Compiles `grammar` for the vocabulary of `lexicon`. `name` and `info` are only recorded.
+pub(crate) fn compile(
+    name: &str,
+    info: &Info,
+    grammar: &GrammarForm,
+    lexicon: &Lexicon,
+    allowance: Allowance<'_>,
+    thresholds: Thresholds,
+) -> Result<Grammar, Diagnostic> {
+    let lowered = lower::lower(grammar, lexicon, allowance, thresholds)?;
+    let table = table::tabulate(&lowered, lexicon, allowance, thresholds)?;
+    assemble(name, &lexicon.vocabulary, lowered.automaton, &table, info)
+        .map_err(|error| Diagnostic::new(Code::Internal, error.to_string()))
+}

@@ -1,0 +1,36 @@
+//! The means to stop a compile early.
+
+use crate::base::{Code, Diagnostic};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+/// Stops a compile from outside: on request, or at a deadline. Clones share the request.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt {
+    cancelled: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+}
+
+impl Interrupt {
+    /// An interrupt that also fires by itself at `deadline`.
+    pub fn at(deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..Self::default() }
+    }
+
+    /// Makes every compile that holds this interrupt fail soon with the code `cancelled`.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Every loop whose length depends on the source calls this now and then.
+    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Diagnostic::new(Code::Cancelled, "the compile was cancelled"));
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Diagnostic::new(Code::Deadline, "the compile ran past its deadline"));
+        }
+        Ok(())
+    }
+}

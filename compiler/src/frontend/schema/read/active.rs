@@ -1,0 +1,145 @@
+//! Picks the keywords of a subschema that constrain its values, and warns about those that look as
+//! if they were meant to.
+
+use super::location::SchemaLocation;
+use super::{Schema, Subschema};
+use crate::base::Code;
+use sgc_spec::json::Value;
+use sgc_spec::keywords::{Draft, KEYWORDS, keyword};
+
+/// A shorter keyword, such as `if` or `type`, is one slip away from too many ordinary words.
+const MIN_SUGGESTED_LENGTH: usize = 5;
+
+/// A keyword that constrains under the draft of its schema.
+#[derive(Clone, Copy)]
+pub(super) struct ActiveKeyword<'d> {
+    pub name: &'d str,
+    /// The keyword's value, which need not be a schema.
+    pub argument: Subschema<'d>,
+}
+
+/// The active keywords of one subschema.
+pub(super) struct ActiveKeywords<'d> {
+    /// The draft that the subschema is read under.
+    pub draft: Draft,
+    /// In the order written.
+    keywords: Vec<ActiveKeyword<'d>>,
+}
+
+impl<'d> ActiveKeywords<'d> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = ActiveKeyword<'d>> {
+        self.keywords.iter().copied()
+    }
+
+    pub fn get(&self, name: &str) -> Option<Subschema<'d>> {
+        self.iter().find(|keyword| keyword.name == name).map(|keyword| keyword.argument)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    pub fn value(&self, name: &str) -> Option<Value<'d>> {
+        self.get(name).map(Subschema::value)
+    }
+
+    pub fn is_true(&self, name: &str) -> bool {
+        self.value(name).and_then(Value::as_bool) == Some(true)
+    }
+
+    /// How many items the keyword `name` lists a schema for, if its value is a list.
+    pub fn tuple_length(&self, name: &str) -> Option<usize> {
+        self.value(name).filter(|value| value.is_array()).map(|value| value.children().len())
+    }
+
+    /// The keys that `properties` declares.
+    pub fn property_names(&self) -> impl Iterator<Item = &'d str> {
+        self.value("properties").into_iter().flat_map(Value::members).map(|(key, _)| key)
+    }
+}
+
+impl<'d> Schema<'d> {
+    pub(super) fn active_keywords(&mut self, schema: Subschema<'d>) -> ActiveKeywords<'d> {
+        let draft = self.resources.of(schema.location).draft;
+        let ref_hides_others = draft <= Draft::Seven && schema.value().get("$ref").is_some();
+        let earlier_warnings = self.warned.len();
+        let mut active = Vec::new();
+        for (name, value) in schema.value().members() {
+            let argument = schema.at(value);
+            let Some(known) = keyword(name) else {
+                self.warn_if_misspelled(name, argument.location);
+                continue;
+            };
+            if !known.constrains {
+                continue;
+            }
+            if !known.is_in(draft) {
+                let draft = draft.name();
+                let message =
+                    format!("`{name}` is ignored, because it is not a keyword of {draft}");
+                let help = "remove `$schema` to have every keyword apply";
+                self.warn_ignored(argument.location, &message, help);
+            } else if ref_hides_others && name != "$ref" {
+                let message = format!("`{name}` is ignored beside `$ref` in {}", draft.name());
+                self.warn_ignored(argument.location, &message, "put the two in an `allOf`");
+            } else {
+                active.push(ActiveKeyword { name, argument });
+            }
+        }
+        let is_whole_document = schema.value().parent().is_none();
+        if is_whole_document && active.is_empty() && self.warned.len() == earlier_warnings {
+            self.warn_if_not_a_schema(schema.location);
+        }
+        ActiveKeywords { draft, keywords: active }
+    }
+
+    fn warn_if_misspelled(&mut self, name: &str, location: SchemaLocation<'d>) {
+        if let Some(meant) = intended_keyword(name) {
+            let message = format!("`{name}` is ignored, because it is not a keyword");
+            self.warn_ignored(location, &message, &format!("did you mean `{meant}`?"));
+        }
+    }
+
+    /// A document with an unknown key and no constraint is most likely some other file, or a piece
+    /// of a request in a shape that is not known.
+    fn warn_if_not_a_schema(&mut self, root: SchemaLocation<'d>) {
+        let unknown = root.value.members().find(|(name, _)| keyword(name).is_none());
+        if let Some((name, value)) = unknown {
+            let message = format!("`{name}` is not a keyword, so this schema allows any JSON");
+            let help = "give the schema itself, or the whole request";
+            self.warn_ignored(root.at(value), &message, help);
+        }
+    }
+
+    pub(super) fn warn_ignored(&mut self, keyword: SchemaLocation<'d>, message: &str, help: &str) {
+        self.warn(keyword, Code::IgnoredKeyword, message, help);
+    }
+
+    /// Warns, unless the same has been said of another place.
+    pub(super) fn warn(
+        &mut self,
+        location: SchemaLocation<'d>,
+        code: Code,
+        message: &str,
+        help: &str,
+    ) {
+        if self.warned.insert(message.to_owned()) {
+            let warning = self.resources.diagnostic(location, code, message).with_help(help);
+            self.resources.warnings.push(warning);
+        }
+    }
+}
+
+/// The constraining keyword that `name` is one slip away from.
+fn intended_keyword(name: &str) -> Option<&'static str> {
+    let constraining = KEYWORDS.iter().filter(|keyword| keyword.constrains);
+    constraining.map(|keyword| keyword.name).find(|keyword| is_slip_for(name, keyword))
+}
+
+/// Whether the two start alike and differ by at most one edit, whatever their case.
+fn is_slip_for(name: &str, keyword: &str) -> bool {
+    keyword.len() >= MIN_SUGGESTED_LENGTH
+        && keyword.len().abs_diff(name.len()) <= 1
+        && keyword.as_bytes()[0].eq_ignore_ascii_case(&name.as_bytes()[0])
+        && strsim::osa_distance(&keyword.to_lowercase(), &name.to_lowercase()) <= 1
+}

@@ -1,0 +1,114 @@
+//! Translates what a request asks for: a call of one of its tools, or its answer.
+//!
+//! `sgc_spec` has found those in whichever provider's shape the request has.
+
+#[cfg(test)]
+mod tests;
+mod vllm;
+
+use super::{ROOT_NAME, embedded, simple, tags};
+use crate::base::grammar::Expr;
+use crate::base::{Code, Diagnostic, PlacedValue};
+use crate::frontend::context::Context;
+use crate::frontend::source::{Format, Language};
+use crate::frontend::spell::{self, Spelling};
+use sgc_spec::request::{Answer, Request, Tool};
+
+/// One bare call in JSON, or the answer.
+pub(super) fn translate(cx: &mut Context<'_>, request: &Request<'_>) -> Result<Expr, Diagnostic> {
+    cx.writes_json = request.writes_json();
+    with_settings(cx, request, |cx| {
+        let mut outputs = each_tool(cx, request, translate_call)?;
+        if let Some(answer) = request.answer {
+            outputs.push(translate_answer(cx, &Spelling::json(), answer)?);
+        }
+        Ok(cx.grammar.alt(outputs))
+    })
+}
+
+/// Runs `translate` under the options that `request` itself sets.
+pub(super) fn with_settings<T>(
+    cx: &mut Context<'_>,
+    request: &Request<'_>,
+    translate: impl FnOnce(&mut Context<'_>) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
+    let options = match request.vllm_settings {
+        Some(settings) => vllm::options(cx, settings)?,
+        None => cx.options.clone(),
+    };
+    cx.within(cx.source, &options, translate)
+}
+
+/// Translates each tool. An error names its tool. Under `lenient` that tool is left out instead,
+/// unless no other is left.
+pub(super) fn each_tool<T>(
+    cx: &mut Context<'_>,
+    request: &Request<'_>,
+    mut translate: impl FnMut(&mut Context<'_>, &Tool<'_>) -> Result<T, Diagnostic>,
+) -> Result<Vec<T>, Diagnostic> {
+    for tool in &request.tools_without_schema {
+        let message = "this tool has no schema, so its calls are left out";
+        cx.warnings.push(tool.diagnostic(Code::ToolLeftOut, message));
+    }
+    let mut translated = Vec::new();
+    let mut first_error = None;
+    for tool in &request.tools {
+        let earlier_warnings = cx.warnings.len();
+        let earlier_records = cx.unenforced.len();
+        let error = match translate(cx, tool) {
+            Ok(done) => {
+                translated.push(done);
+                continue;
+            }
+            Err(error) => error,
+        };
+        cx.interrupt.check()?;
+        let place = format!("the tool `{}`", tool.name);
+        if !cx.options.lenient {
+            return Err(error.within(&place));
+        }
+        cx.warnings.truncate(earlier_warnings);
+        cx.unenforced.truncate(earlier_records);
+        let warning = error.clone().within(&format!("{place}, whose calls are left out"));
+        cx.warnings.push(warning.with_code(Code::ToolLeftOut));
+        first_error.get_or_insert(error.within(&place));
+    }
+    match first_error {
+        Some(error) if translated.is_empty() => Err(error),
+        _ => Ok(translated),
+    }
+}
+
+fn translate_call(cx: &mut Context<'_>, tool: &Tool<'_>) -> Result<Expr, Diagnostic> {
+    let json = Spelling::json();
+    let arguments = match tool.parameters {
+        Some(any) if any.as_bool() == Some(true) => spell::any_object(cx),
+        Some(parameters) => embedded::schema(cx, &json, parameters, tool.name)?.expr,
+        None => json.notation.empty_object(&mut cx.grammar),
+    };
+    Ok(spell::json_call(cx, tool.name, arguments))
+}
+
+/// `spelling` is for an answer in JSON.
+pub(super) fn translate_answer(
+    cx: &mut Context<'_>,
+    spelling: &Spelling,
+    answer: Answer<'_>,
+) -> Result<Expr, Diagnostic> {
+    let schema = |cx: &mut Context<'_>, is_object, schema| {
+        let spelling = Spelling { is_object, ..spelling.clone() };
+        Ok(embedded::schema(cx, &spelling, schema, ROOT_NAME)?.expr)
+    };
+    match answer {
+        Answer::Schema(written) => schema(cx, false, written),
+        Answer::Tag(tag) if embedded::is_embedded(tag) => {
+            embedded::translate(cx, tag, Language::BareTag)
+        }
+        Answer::Tag(tag) => tags::translate(cx, tag),
+        Answer::Regex(pattern) => embedded::translate(cx, pattern, Language::Format(Format::Regex)),
+        Answer::Grammar(grammar) => embedded::translate(cx, grammar, Language::EbnfOrLark),
+        Answer::Choice(list) => simple::choices(cx, list),
+        Answer::AnyObject => schema(cx, true, embedded::any_schema()),
+        Answer::AnyValue => schema(cx, false, embedded::any_schema()),
+    }
+}

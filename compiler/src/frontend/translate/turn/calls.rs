@@ -1,0 +1,84 @@
+//! The calls of a turn.
+
+use super::{Result, TurnBuilder};
+use crate::base::grammar::{Expr, Graph};
+use crate::base::{Code, PlacedValue};
+use crate::frontend::context::Context;
+use crate::frontend::spell::{Notation, Spelled, Spelling};
+use crate::frontend::translate::{embedded, request};
+use sgc_runtime::internal::syntax::ToolSyntax;
+use sgc_spec::fields::required;
+use sgc_spec::request::{Request, Tool};
+use std::cmp::Reverse;
+
+impl TurnBuilder {
+    /// One call, or several with their separators.
+    pub(super) fn calls(&mut self, cx: &mut Context<'_>, request: &Request<'_>) -> Result<Expr> {
+        let notation = Notation::new(&self.format.arguments, &self.markers, cx.allowance())?;
+        let spelling = Spelling { notation, is_strict: !cx.options.open_objects, is_object: true };
+        let translated =
+            request::each_tool(cx, request, |cx, tool| self.call(cx, &spelling, tool))?;
+        let (calls, mut tools): (Vec<_>, Vec<_>) = translated.into_iter().unzip();
+        tools.sort_by_key(|tool| Reverse(tool.name.len()));
+        self.format.syntax.tools = tools;
+
+        let call = cx.grammar.alt(calls);
+        if !request.is_parallel()? || !self.format.is_parallel || call == Expr::NEVER {
+            return Ok(call);
+        }
+        // A graph has one copy of the calls, where a repetition after the first would have two.
+        let call = cx.grammar.named("call", call);
+        let separator = self.markers.pattern(&mut cx.grammar, &self.format.syntax.separator);
+        Ok(cx
+            .grammar
+            .graph(Graph { edges: vec![(0, call, 1), (1, separator, 0)], accepting: vec![1] }))
+    }
+
+    fn call(
+        &self,
+        cx: &mut Context<'_>,
+        spelling: &Spelling,
+        tool: &Tool<'_>,
+    ) -> Result<(Expr, ToolSyntax)> {
+        if !self.can_write_name(tool.name) {
+            let message = "this format cannot write the tool's name so that it reads back";
+            let error = required(tool.declaration, "name")?.diagnostic(Code::Unwritable, message);
+            return Err(error.with_help("use letters, digits and underscores"));
+        }
+        let Spelled { expr: arguments, shapes } = match tool.parameters {
+            Some(parameters) => embedded::schema(cx, spelling, parameters, tool.name)?,
+            None => Spelled {
+                expr: spelling.notation.empty_object(&mut cx.grammar),
+                shapes: Vec::new(),
+            },
+        };
+        let grammar = &mut cx.grammar;
+        let mut options = Vec::new();
+        // The patterns that end alike share one copy of the arguments.
+        for patterns in
+            self.format.syntax.call.chunk_by(|first, second| first.after == second.after)
+        {
+            let openings: Vec<_> = patterns
+                .iter()
+                .map(|it| self.markers.in_call(grammar, &it.before, tool.name))
+                .collect();
+            let before = grammar.alt(openings);
+            let after = self.markers.in_call(grammar, &patterns[0].after, tool.name);
+            options.push(grammar.seq([before, arguments, after]));
+        }
+        let call = grammar.alt(options);
+        let call = grammar.named(format!("call-{}", tool.name), call);
+        Ok((call, ToolSyntax { name: tool.name.into(), shapes }))
+    }
+
+    /// A name is written with no escapes, even between quotes.
+    fn can_write_name(&self, name: &str) -> bool {
+        let needs_escape = |character: char| character.is_control() || "\"\\".contains(character);
+        let mut reserved =
+            self.format.arguments.excludes.iter().chain(&self.format.syntax.triggers);
+        !name.is_empty()
+            && !name.contains(needs_escape)
+            && !reserved.any(|text| name.contains(text))
+            && self.format.names.as_ref().is_none_or(|names| names.matches(name))
+    }
+}
