@@ -39,6 +39,7 @@ jobs:
         run: sgc build --check --output-format github
 
       - name: Build, and report what the pull request changes
+        # Add `--fail-on breaking` to stop a change that the deployed code cannot read.
         run: sgc build --against "$BASE" --output-format markdown >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4

@@ -2,6 +2,7 @@
 
 use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
+use crate::warnings::Levels;
 use rayon::prelude::*;
 use sgc_compiler::{Cache, Compiler, Options, Report};
 use sgc_runtime::Grammar;
@@ -23,6 +24,7 @@ pub struct JobsArg {
 pub struct Job<'a> {
     pub file: &'a SourceFile,
     pub options: Options,
+    pub levels: &'a Levels,
 }
 
 /// Follows the jobs of one call, from their threads. It is dropped when the last one is done.
@@ -94,12 +96,14 @@ impl Batch {
         for (job, compiled) in jobs.iter().zip(compiles) {
             match compiled {
                 Ok(compiled) => {
-                    for warning in job.file.warnings(&compiled) {
+                    let warnings = job.file.warnings(&compiled, job.levels);
+                    let is_denied = !warnings.iter().all(Report::is_warning);
+                    for warning in warnings {
                         if self.given_warnings.insert(warning.to_string()) {
                             results.reports.push(warning);
                         }
                     }
-                    results.grammars.push(Some(compiled.into_grammar()));
+                    results.grammars.push((!is_denied).then(|| compiled.into_grammar()));
                 }
                 Err(error) => {
                     results.reports.push(job.file.report(&error));

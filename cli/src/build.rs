@@ -21,7 +21,7 @@ mod git;
 mod lock;
 pub mod manifest;
 mod pattern;
-mod project;
+pub mod project;
 mod snapshots;
 mod stamp;
 mod tree;
@@ -45,7 +45,7 @@ pub struct Args {
     /// Also report how the grammars differ from those at a branch, tag or commit
     #[arg(long, value_name = "GIT_REF")]
     against: Option<String>,
-    /// Fail if a grammar is wider than at GIT_REF, or differs at all
+    /// Fail if a grammar is wider than at GIT_REF, breaks its readers, or differs at all
     #[arg(long, value_name = "CHANGE", requires = "against")]
     fail_on: Option<FailOn>,
     /// The manifest [default: the nearest sgc.toml, here or above]
@@ -61,18 +61,17 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let start = Instant::now();
     let printer = Printer::new(out);
-    let mut build = Build::open(&args, &printer)?;
+    let mut build = Build::open(&args, &out.levels, &printer)?;
 
     let outcome = build.run()?;
     printer.outcome(&outcome)?;
     let mut status = outcome.status();
 
     // A comparison can be slow or fail, so the outcome is printed first.
-    if let Some(changes) = build.compare_with_commit()? {
+    if let Some(mut changes) = build.compare_with_commit()? {
+        changes.gate = args.fail_on;
         printer.changes(&changes)?;
-        if args.fail_on.is_some_and(|fail_on| changes.fails(fail_on)) {
-            status = status.max(Status::Finding);
-        }
+        status = status.max(Status::finding_if(changes.fails()));
     }
     if status == Status::Success {
         printer.finished(start.elapsed(), args.check);

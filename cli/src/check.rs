@@ -1,14 +1,13 @@
 //! `sgc check`: whether texts are in a grammar's language, and if not, where they leave it.
 
-mod expected;
-
 use crate::error::{Code, Error, Result, Status};
-use crate::input::{self, GrammarArgs, TokenizerArg};
+use crate::input::{self, GrammarArgs, SourceFile, TokenizerArg};
 use crate::output::{Output, OutputFormat, printable};
 use serde_json::json;
+use sgc_compiler::internal::explain::{Explainer, Reading};
 use sgc_compiler::internal::writes_json;
-use sgc_runtime::internal::{Position, rejection};
-use sgc_runtime::{Grammar, Matcher};
+use sgc_runtime::Grammar;
+use sgc_runtime::internal::rejection;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::ops::Range;
@@ -66,9 +65,11 @@ impl Args {
             }
             self.files.push("-".into());
         }
-        let grammar = self.grammar.load(self.tokenizer.compiler(out)?.as_ref(), out)?;
+        let compiler = self.tokenizer.compiler(out)?;
+        let (grammar, file) = self.grammar.load_with_source(compiler.as_ref(), out)?;
         let is_json = writes_json(&grammar.info()?);
-        let checker = Checker { grammar, is_json, out };
+        let explainer = Explainer::new(&grammar, file.as_ref().map(SourceFile::written))?;
+        let checker = Checker { grammar, explainer, out };
 
         let mut status = Status::Success;
         for path in &self.files {
@@ -98,7 +99,7 @@ fn trimmed(bytes: &[u8]) -> Range<usize> {
 
 pub struct Checker<'a> {
     pub grammar: Grammar,
-    is_json: bool,
+    explainer: Explainer,
     out: &'a Output,
 }
 
@@ -106,57 +107,50 @@ impl Checker<'_> {
     /// Prints where a text leaves the language, and says whether it does.
     pub fn report_rejection(&self, Text { name, bytes, part }: &Text<'_>) -> Result<bool> {
         let text = &bytes[part.clone()];
-        let Some(Position { mut matcher, offset }) = rejection(&self.grammar, text) else {
-            return Ok(false);
-        };
-        let expected = expected::describe(&mut matcher, self.grammar.vocabulary());
-        let rest = &text[offset..];
-        let message =
-            format!("expected {}, found {}", expected::list(&expected), expected::found(rest));
-        let offset_in_file = part.start + offset;
+        let Some(end) = rejection(&self.grammar, text) else { return Ok(false) };
+        let explanation = self.explainer.explain(text, Reading::Whole);
+        let Some(rejection) = &explanation.rejection else { return Ok(false) };
+        let offset_in_file = part.start + end.offset;
         // The report shows the file with its invalid bytes replaced, which moves the offset.
         let shown_offset = String::from_utf8_lossy(&bytes[..offset_in_file]).len();
-        let mut error = Error::new(Code::Rejected, message)
+        let mut report = Error::new(Code::Rejected, rejection.sentence())
             .in_file(*name)
-            .at(&String::from_utf8_lossy(bytes), shown_offset..shown_offset + 1);
-        if let Some(help) = self.help(text, rest, &matcher) {
-            error = error.with_help(help);
+            .at(&String::from_utf8_lossy(bytes), shown_offset..shown_offset + 1)
+            .into_report();
+        if let Some(place) = rejection.frame().and_then(|frame| frame.place()) {
+            report = report.with_note(place);
         }
-        let fields = json!({"accepted": false, "offset": offset_in_file, "expected": expected});
-        self.out.finding(&error.into_report(), fields)?;
+        let saving_help = saving_help(text, &text[end.offset..], end.matcher.is_accepting());
+        let has_windows_ending = text[end.offset..].starts_with(b"\r\n");
+        let last_help = has_windows_ending.then_some("the text has Windows line endings");
+        if let Some(help) = saving_help.or(rejection.help.as_deref()).or(last_help) {
+            report = report.with_help(help);
+        }
+
+        let mut fields = json!({
+            "accepted": false,
+            "offset": offset_in_file,
+            "expected": explanation.expected,
+            "path": explanation.path,
+        });
+        let causes = rejection.to_json();
+        for key in ["keyword", "rule", "causes"] {
+            fields[key] = causes[key].clone();
+        }
+        self.out.finding(&report, fields)?;
         Ok(true)
     }
+}
 
-    fn has_any_order(&self) -> bool {
-        let options = self.grammar.info().unwrap_or_default().options;
-        options.iter().any(|(name, value)| name == "key-order" && value == "any")
-    }
-
-    /// A likely reason why `matcher` has stopped before `rest`, which is the end of `text`.
-    fn help(&self, text: &[u8], rest: &[u8], matcher: &Matcher) -> Option<&'static str> {
-        let is_valid_json = || serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok();
-        // The text stops in a key if a colon follows the next quote.
-        let after_quote = rest.splitn(2, |&byte| byte == b'"').nth(1).unwrap_or_default();
-        let is_in_key = after_quote.trim_ascii_start().starts_with(b":");
-        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-            Some("this is UTF-16; save it as UTF-8")
-        } else if rest.starts_with(UTF8_MARK) {
-            Some("this is a byte order mark; save the file without one")
-        } else if matches!(rest, b"\n" | b"\r\n") && matcher.is_accepting() {
-            Some("the text would be accepted without its last line break")
-        } else if self.is_json && rest.first()?.is_ascii_whitespace() && is_valid_json() {
-            Some("whitespace between values is limited, unless compiled with --whitespace any")
-        } else if self.is_json && is_in_key && is_valid_json() && self.has_any_order() {
-            Some("keys come once each, and only those that the schema allows")
-        } else if self.is_json && is_in_key && is_valid_json() {
-            Some(
-                "keys come once each, in the order that the schema declares them, unless compiled \
-                 with --key-order any",
-            )
-        } else if rest.starts_with(b"\r\n") {
-            Some("the text has Windows line endings")
-        } else {
-            None
-        }
+/// What in the way that `text` was saved may have stopped it before `rest`.
+fn saving_help(text: &[u8], rest: &[u8], is_whole_before: bool) -> Option<&'static str> {
+    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+        Some("this is UTF-16; save it as UTF-8")
+    } else if rest.starts_with(UTF8_MARK) {
+        Some("this is a byte order mark; save the file without one")
+    } else if matches!(rest, b"\n" | b"\r\n") && is_whole_before {
+        Some("the text would be accepted without its last line break")
+    } else {
+        None
     }
 }

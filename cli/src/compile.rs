@@ -50,8 +50,10 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     crate::files::protect(&args.output, Tokenizer::files(&repository)?)?;
     let compiler = input::compiler_for(&Tokenizer::from_repository(&repository)?);
     let mut batch = Batch::new(args.compile.cache(), &args.jobs)?;
-    let jobs: Vec<_> =
-        files.iter().map(|file| Job { file, options: args.compile.options() }).collect();
+    let jobs: Vec<_> = files
+        .iter()
+        .map(|file| Job { file, options: args.compile.options(), levels: &out.levels })
+        .collect();
     let results = batch.compile(&compiler, &jobs, out.compile_bar(jobs.len()));
     for report in &results.reports {
         out.report(report);

@@ -2,16 +2,19 @@
 //! same form.
 
 mod changes;
+mod comparison;
 mod print;
+mod words;
 
-pub use changes::{ChangeSet, FailOn};
+pub use changes::{ChangeKind, ChangeSet, FailOn};
+pub use comparison::Comparison;
 pub use print::print_changes;
 
 use crate::error::{Code, Error, Result, Status};
 use crate::input::{Input, shown};
 use crate::options::{CompileArgs, FormatArg};
 use crate::output::Output;
-use sgc_compiler::diff::{Side, compare};
+use sgc_compiler::diff::Side;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -23,7 +26,7 @@ pub struct Args {
     /// Compare only this grammar of an artifact [default: all, by name]
     #[arg(long)]
     name: Option<String>,
-    /// Exit with 1 if NEW may allow an output that OLD does not, or may differ at all
+    /// Exit with 1 if NEW is wider than OLD, breaks its readers, or differs at all
     #[arg(long, value_name = "CHANGE")]
     fail_on: Option<FailOn>,
     #[command(flatten)]
@@ -46,24 +49,27 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     }
 
     let mut changes = ChangeSet::default();
-    let file = shown(&args.new);
+    changes.gate = args.fail_on;
     for NamedSide { name, side } in &new.grammars {
-        match old.get(name) {
-            Some(old_side) => changes.push_compared(name, &file, compare(old_side, side)?),
-            None => changes.push_added(name),
-        }
+        let kind = match old.get(name) {
+            Some(old_side) => Comparison::new(old_side, side)?.into(),
+            None => ChangeKind::Added,
+        };
+        changes.push(name, &new.file, kind);
     }
     for NamedSide { name, .. } in &old.grammars {
         if new.get(name).is_none() {
-            changes.push_removed(name);
+            changes.push(name, &old.file, ChangeKind::Removed);
         }
     }
     print_changes(&changes, out)?;
-    Ok(Status::finding_if(args.fail_on.is_some_and(|fail_on| changes.fails(fail_on))))
+    Ok(Status::finding_if(changes.fails()))
 }
 
 /// The grammars of OLD or of NEW. A source has exactly one.
 struct Operand {
+    /// As messages show it.
+    file: String,
     grammars: Vec<NamedSide>,
     is_source: bool,
 }
@@ -80,7 +86,7 @@ impl Operand {
                 let side = Side::source(&file.source, &args.compile.options());
                 let side = side.map_err(|error| file.report(&error))?;
                 let grammar = NamedSide { name: file.source.name().into(), side };
-                Ok(Self { grammars: vec![grammar], is_source: true })
+                Ok(Self { file: file.path, grammars: vec![grammar], is_source: true })
             }
             Input::Artifact(artifact) => {
                 let names = match &args.name {
@@ -93,7 +99,7 @@ impl Operand {
                     let side = side.map_err(|error| Error::from(error).in_file(shown(path)))?;
                     grammars.push(NamedSide { name: name.into(), side });
                 }
-                Ok(Self { grammars, is_source: false })
+                Ok(Self { file: shown(path), grammars, is_source: false })
             }
         }
     }

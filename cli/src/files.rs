@@ -1,6 +1,7 @@
 //! Writing files, whole or not at all.
 
 use crate::error::{Code, Error, Result};
+use sgc_compiler::internal::file_and_pointer;
 use sgc_runtime::{ArtifactWriter, Grammar, Vocabulary};
 use std::path::Path;
 
@@ -25,7 +26,8 @@ pub fn artifact(vocabulary: &Vocabulary, grammars: &[Grammar], thin: bool) -> Re
 pub fn protect(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
     let Ok(real_output) = output.canonicalize() else { return Ok(()) };
     for input in inputs {
-        if input.as_ref().canonicalize().is_ok_and(|real_input| real_input == real_output) {
+        let (input, _) = file_and_pointer(input.as_ref());
+        if input.canonicalize().is_ok_and(|real_input| real_input == real_output) {
             let message = format!("the output would overwrite the input {}", output.display());
             return Err(Error::new(Code::Usage, message));
         }

@@ -1,16 +1,18 @@
 //! `sgc generate`: constrained decoding on a candle model.
 
 mod lines;
+mod mask_report;
 mod prompts;
 mod results;
 mod settings;
+mod stats;
 
 use crate::error::{Code, Error, Result, Status};
 use crate::input::{self, GrammarArgs};
 use crate::output::{Output, OutputFormat};
 use lines::Line;
 use prompts::{Prompter, Request};
-use results::Results;
+use results::{Answer, Results};
 use serde_json::json;
 use sgc_decode::candle::DType;
 use sgc_decode::{Decoder, Generation, Transformer};
@@ -59,6 +61,9 @@ pub struct Args {
     /// Print token counts and times to standard error
     #[arg(long)]
     stats: bool,
+    /// Report how much probability the masks removed, and where they overruled the model
+    #[arg(long)]
+    mask_report: bool,
     #[command(flatten)]
     grammar: GrammarArgs,
     #[command(flatten)]
@@ -90,14 +95,14 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     let mut results = Results::new(&grammar, out)?;
     if let Some(path) = &args.prompts {
         let file = input::shown(path);
-        answer_all(decoder, &grammar, requests, args.batch_size, &file, &mut results)?;
+        answer_all(decoder, &grammar, requests, &args, &file, &mut results)?;
     } else {
         for (_, request) in requests {
-            answer(&decoder, &grammar, &request?, &mut results)?;
+            answer(&decoder, &grammar, &request?, &args, &mut results)?;
         }
     }
     if args.stats {
-        results.print_stats(&device, model.dtype());
+        stats::print(&results.stats, &device, model.dtype(), out);
     }
     Ok(results.status)
 }
@@ -119,9 +124,11 @@ fn load_tokenizer(args: &Args, model_files: &Repository, out: &Output) -> Result
 fn answer(
     decoder: &Decoder<Transformer>,
     grammar: &Grammar,
-    Request { prompt, params }: &Request,
+    request: &Request,
+    args: &Args,
     results: &mut Results,
 ) -> Result<()> {
+    let Request { prompt, params } = request;
     let out = results.out;
     // Text has no place for log probabilities.
     let has_logprobs = params.logprobs.is_some() || params.prompt_logprobs.is_some();
@@ -135,11 +142,27 @@ fn answer(
         continue_if_read(&written, out)
     })?;
     written?;
+    let answer = with_mask_reports(decoder, request.under(grammar), generation, args)?;
     if as_json {
-        results.print_json(&generation, &json!({}))
+        results.print_json(&answer, &json!({}), None)
     } else {
-        results.print_text(&generation, is_streamed)
+        results.print_text(&answer, is_streamed)
     }
+}
+
+fn with_mask_reports(
+    decoder: &Decoder<Transformer>,
+    request: sgc_decode::Request<'_>,
+    generation: Generation,
+    args: &Args,
+) -> Result<Answer> {
+    let mut mask_reports = Vec::new();
+    if args.mask_report {
+        for completion in &generation.completions {
+            mask_reports.push(decoder.mask_report(request, completion)?);
+        }
+    }
+    Ok(Answer { generation, mask_reports })
 }
 
 /// Answers a file of prompts, and prints the results in its order. A line that fails gets an `error`.
@@ -147,7 +170,7 @@ fn answer_all(
     mut decoder: Decoder<Transformer>,
     grammar: &Grammar,
     lines: Vec<(&Line, Result<Request>)>,
-    batch_size: usize,
+    args: &Args,
     file: &str,
     results: &mut Results,
 ) -> Result<()> {
@@ -166,17 +189,16 @@ fn answer_all(
         }
     }
 
-    let mut print = |line: &Line, result: Result<Generation>| {
+    let mut print = |line: &Line, result: Result<Answer>| {
         bar.inc(1);
+        let place = format!("{file}:{}", line.number);
         bar.suspend(|| match result {
-            Ok(generation) => results.print_json(&generation, &line.label()),
-            Err(error) => {
-                results.print_error(error.in_file(format!("{file}:{}", line.number)), line.label())
-            }
+            Ok(answer) => results.print_json(&answer, &line.label(), Some(&place)),
+            Err(error) => results.print_error(error.in_file(place), line.label()),
         })
     };
     // The error of an invalid line is held back until the lines above it are printed.
-    let mut print_in_order = |line: &Line, result: Result<Generation>| {
+    let mut print_in_order = |line: &Line, result: Result<Answer>| {
         let earlier = invalid_lines.partition_point(|(invalid, _)| invalid.number < line.number);
         for (invalid, error) in invalid_lines.drain(..earlier) {
             print(invalid, Err(error))?;
@@ -185,12 +207,13 @@ fn answer_all(
     };
 
     decoder.cache_prefix(prompts::common_prefix(&requests))?;
-    let decoder_requests = requests
-        .iter()
-        .map(|request| sgc_decode::Request::new(&request.prompt, Some(grammar), &request.params));
+    let decoder_requests: Vec<_> = requests.iter().map(|request| request.under(grammar)).collect();
     let mut written = Ok(());
-    decoder.generate_all(decoder_requests, batch_size, |index, result| {
-        written = print_in_order(valid_lines[index], result.map_err(Error::from));
+    decoder.generate_all(decoder_requests.iter().copied(), args.batch_size, |index, result| {
+        let answer = result.map_err(Error::from).and_then(|generation| {
+            with_mask_reports(&decoder, decoder_requests[index], generation, args)
+        });
+        written = print_in_order(valid_lines[index], answer);
         continue_if_read(&written, out)
     })?;
     written?;

@@ -1,6 +1,7 @@
 //! `sgc init`: writes an `sgc.toml` that lists the sources found in a folder.
 
 mod discover;
+mod names;
 
 use crate::build::manifest;
 use crate::error::{Code, Error, Result, Status};
@@ -42,8 +43,8 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
         return Err(Error::new(Code::Manifest, format!("{} already exists", path.display())));
     }
     let Discovered { mut patterns, sources } = discover(&Path::new(".").join(&folder));
-    if sources > 0 {
-        out.status("Found", count(sources, "source"));
+    if !sources.is_empty() {
+        out.status("Found", count(sources.len(), "source"));
     } else {
         let example = folder.join(EXAMPLE_PATH);
         if !example.exists() {
@@ -52,14 +53,21 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
         }
         patterns.push(glob_of_sources_in("grammars"));
     }
-    let text = manifest_text(&patterns, &args.tokenizers, &folder);
+    let mut text = manifest_text(&patterns, &args.tokenizers, &folder);
+    for (source, name) in names::renamed(&sources) {
+        text += "\n# Another source has the same name.\n[[overrides]]\n";
+        text += &format!("sources = [{}]\nname = {}\n", quoted(&source.pattern), quoted(&name));
+    }
     files::replace(&path, text.as_bytes())?;
     out.status("Created", format!("{}; now run `sgc build`", path.display()));
     Ok(Status::Success)
 }
 
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
 fn manifest_text(patterns: &[String], ids_or_paths: &[String], folder: &Path) -> String {
-    let quoted = |text: &str| toml::Value::from(text).to_string();
     let mut sources = String::new();
     for pattern in patterns {
         sources += &format!("    {},\n", quoted(pattern));
@@ -89,7 +97,8 @@ out-dir = "{}"
 {tokenizers}
 [options]
 whitespace = "flexible"  # or "compact", "spaced", "any"
-closed-objects = false
+closed-objects = true    # no key that a schema does not declare
+openapi = true           # enforce `discriminator`, and formats such as int32
 "#,
         manifest::DEFAULT_OUT_DIR
     )

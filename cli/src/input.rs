@@ -10,6 +10,7 @@ pub use tokenizer::{TokenizerArg, compiler_for, repository};
 
 use crate::error::{Code, Error, Result};
 use sgc_compiler::Format;
+use sgc_compiler::internal::file_and_pointer;
 use sgc_runtime::Artifact;
 use std::io::Read;
 use std::path::Path;
@@ -47,6 +48,7 @@ pub enum Input {
 
 impl Input {
     pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
+        let (path, pointer) = file_and_pointer(path);
         let bytes = read(path)?;
         let has_artifact_extension = path.extension().is_some_and(|extension| extension == "sgc");
         if has_artifact_extension || bytes.starts_with(ARTIFACT_MAGIC) {
@@ -56,6 +58,7 @@ impl Input {
             };
         }
         let source = SourceFile::decode(&path.to_string_lossy(), &shown(path), &bytes, format)?;
+        let source = SourceFile::select(&source, pointer, &shown(path), format)?;
         let source = source.with_directory(path.parent().unwrap_or(path));
         Ok(Self::Source(SourceFile { path: shown(path), source }))
     }

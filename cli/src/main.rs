@@ -10,6 +10,7 @@ mod compile;
 mod completions;
 mod diff;
 mod error;
+mod explain;
 mod files;
 #[cfg(feature = "generate")]
 mod generate;
@@ -21,6 +22,7 @@ mod options;
 mod output;
 mod parse;
 mod sample;
+mod warnings;
 
 use clap::{Parser, Subcommand};
 use output::Output;
@@ -45,6 +47,8 @@ enum Command {
     Check(check::Args),
     /// Print a finished output as JSON: its value, or a message with its tool calls
     Parse(check::Args),
+    /// Say where a text stands in a grammar, what may follow, and why a token is masked
+    Explain(explain::Args),
     /// Print random valid outputs, drawn through the real masks with no model
     Sample(sample::Args),
     /// Run a model under a grammar
@@ -73,6 +77,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Parse(args) => parse::run(args, out),
+        Command::Explain(args) => explain::run(args, out),
         Command::Sample(args) => sample::run(args, out),
         #[cfg(feature = "generate")]
         Command::Generate(args) => generate::run(*args, out),
@@ -85,5 +90,5 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::run(args, out),
     };
     let status = result.unwrap_or_else(|error| out.fail(error));
-    ExitCode::from(status as u8)
+    ExitCode::from(status.max(out.status_of_warnings()) as u8)
 }

@@ -3,7 +3,7 @@
 //! The compile options are not listed here. Each gets its flag from the compiler's table
 //! [`OPTIONS`].
 
-use crate::error::Code;
+use crate::error::{Code, Error};
 use crate::output::Output;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
@@ -49,7 +49,10 @@ impl CompileArgs {
     /// Warns if an option was given to a command that turns out to have only artifacts to read.
     pub fn warn_if_given(&self, out: &Output) {
         if self.options != Options::default() {
-            out.warn(Code::UnusedOption, "compile options do not apply to an artifact");
+            out.warning(Error::new(
+                Code::UnusedOption,
+                "compile options do not apply to an artifact",
+            ));
         }
     }
 }

@@ -10,7 +10,8 @@ mod quantity;
 pub use escape::{code_block, code_span, printable};
 pub use quantity::{count, size};
 
-use crate::error::{Code, Error, Result, Status};
+use crate::error::{Error, Result, Status};
+use crate::warnings::{self, Levels};
 use escape::annotation;
 use serde_json::{Value, json};
 use sgc_compiler::Report;
@@ -39,6 +40,8 @@ pub struct Args {
     /// Print no progress or summaries
     #[arg(short, long, global = true)]
     quiet: bool,
+    #[command(flatten)]
+    warnings: warnings::Args,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -60,12 +63,22 @@ pub struct Output {
     quiet: bool,
     /// Whether the reader of standard output has gone.
     closed: Arc<AtomicBool>,
+    /// What the flags say of warnings.
+    pub levels: Levels,
+    /// Whether [`warning`](Self::warning) has printed one as an error.
+    has_denied: Arc<AtomicBool>,
 }
 
 impl Output {
     pub fn new(args: &Args) -> Self {
-        let closed = Arc::default();
-        Self { format: args.output_format, color: args.color, quiet: args.quiet, closed }
+        Self {
+            format: args.output_format,
+            color: args.color,
+            quiet: args.quiet,
+            closed: Arc::default(),
+            levels: args.warnings.levels(),
+            has_denied: Arc::default(),
+        }
     }
 
     /// Writes part of a result at once.
@@ -125,8 +138,16 @@ impl Output {
         Status::Error
     }
 
-    pub fn warn(&self, code: Code, message: &str) {
-        self.report(&Error::new(code, message).into_warning());
+    /// Prints a warning at its level. If it is denied the command goes on, but fails in the end.
+    pub fn warning(&self, warning: Error) {
+        if let Some(report) = self.levels.apply(warning.into_warning()) {
+            self.has_denied.fetch_or(!report.is_warning(), Ordering::Relaxed);
+            self.report(&report);
+        }
+    }
+
+    pub fn status_of_warnings(&self) -> Status {
+        if self.has_denied.load(Ordering::Relaxed) { Status::Error } else { Status::Success }
     }
 
     /// Prints a report that is a result. Its JSON object also gets the fields of `extra`.

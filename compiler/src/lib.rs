@@ -7,6 +7,7 @@
 //! - [`Cache`] keeps compiled grammars for a server, and [`BuildScript`] compiles from a `build.rs`.
 //! - [`diff`] says what changed between two grammars.
 //! - [`lint`] says whether a hosted API would take a schema.
+//! - With the feature `typed`, `Compiler::typed` makes a grammar of a Rust type.
 
 // The layers, from the top. Each imports only those below it, which `tests/layers.rs` checks.
 mod api;
@@ -27,6 +28,8 @@ pub use api::compiler::{Compiled, Compiler};
 pub use api::internal;
 pub use api::report::Report;
 pub use api::templates::detect_tool_format;
+#[cfg(feature = "typed")]
+pub use api::typed::Typed;
 pub use api::{diff, lint};
 pub use base::{Diagnostic, Interrupt, KeyOrder, Limits, Options, Reasoning, Whitespace};
 pub use frontend::formats::tool_format_names;
@@ -40,3 +43,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/ci.md")]
 struct CiManual;
+
+#[cfg(all(doctest, feature = "typed"))]
+#[doc = include_str!("../../docs/pydantic.md")]
+struct TypesManual;

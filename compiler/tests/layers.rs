@@ -11,6 +11,8 @@ const LAYERS: &[(&str, &[&str])] = &[
         &[
             "internal",
             "build_script",
+            "typed",
+            "explain",
             "cache",
             "diff",
             "lint",

@@ -115,7 +115,9 @@ impl<'a, Cache: Clone> ActiveRequest<'a, Cache> {
             return Err(error);
         }
         let mut generation = self.generation;
-        generation.completions.extend(self.sequences.into_iter().map(Sequence::into_completion));
+        for sequence in self.sequences {
+            generation.completions.push(sequence.into_completion(&self.request));
+        }
         generation.stats.output_tokens =
             generation.completions.iter().map(|completion| completion.tokens.len()).sum();
         Ok(generation)

@@ -113,7 +113,7 @@ impl<Cache: Clone> BeamSearch<'_, Cache> {
                 self.live.push(LiveBeam { sequence, logprob });
                 continue;
             }
-            let mut completion = sequence.into_completion();
+            let mut completion = sequence.into_completion(request);
             completion.cumulative_logprob = Some(logprob);
             let length = completion.tokens.len() - usize::from(is_end_token);
             self.ended.push(EndedBeam { completion, score: score(request, logprob, length) });

@@ -13,7 +13,9 @@ use crate::batch::Batch;
 use crate::prompt::{CachedPrefix, cache_after};
 use crate::request::{CheckedRequest, check_token_ids};
 use crate::step::step;
-use crate::{Error, Generation, Model, Request, Result, SamplingParams};
+use crate::{
+    Completion, Error, Generation, MaskReport, Model, Request, Result, SamplingParams, mask_report,
+};
 
 /// Runs requests on one model.
 pub struct Decoder<'a, M: Model> {
@@ -105,6 +107,13 @@ impl<'a, M: Model> Decoder<'a, M> {
             }
         }
         Ok(())
+    }
+
+    /// How much probability the masks removed from an output of `request`, and where they overruled
+    /// the model's first choice. The model reads the prompt and the output once more for this.
+    pub fn mask_report(&self, request: Request<'_>, output: &Completion) -> Result<MaskReport> {
+        let request = CheckedRequest::new(request, self.model, self.tokenizer)?;
+        mask_report::measure(self.model, self.prefix.as_ref(), &request, &output.tokens)
     }
 
     fn start<'r>(&'r self, request: Request<'r>) -> Result<ActiveRequest<'r, M::Cache>> {

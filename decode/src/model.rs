@@ -64,7 +64,7 @@ pub trait Model {
     }
 
     /// Appends tokens and gives the logits after each, of shape `[tokens, vocab]`. It is called
-    /// only for log probabilities.
+    /// only for log probabilities and mask reports.
     fn forward_each(&self, tokens: &[u32], cache: &mut Self::Cache) -> Result<Tensor> {
         let mut rows = Vec::with_capacity(tokens.len());
         for &token in tokens {

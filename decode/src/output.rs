@@ -3,6 +3,10 @@
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
+use sgc_runtime::{Grammar, Parsed};
+
+use crate::Result;
+
 /// The result of one request.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -26,10 +30,29 @@ pub struct Completion {
     pub tokens: Vec<u32>,
     /// Why the output ended.
     pub finish_reason: FinishReason,
+    /// The byte of `text` at which the token budget first changed the model's choice, if it did.
+    /// From there on, numbers and choices may differ from what the model meant.
+    pub overruled_at: Option<usize>,
+    /// The [path](Grammar::path_at) of the field that holds that byte, such as `$.amount`.
+    pub overruled_field: Option<String>,
     /// With `logprobs`, an entry for each token.
     pub logprobs: Vec<Logprobs>,
     /// The sum of the tokens' log probabilities, with `logprobs` or beam search.
     pub cumulative_logprob: Option<f64>,
+}
+
+impl Completion {
+    /// What the output says, by the `grammar` that it was written under.
+    ///
+    /// Unlike [`Grammar::parse`], this knows how the output ended. One that was cut off is an
+    /// error, and so is a turn in a tool format that the token budget has overruled.
+    pub fn parse(&self, grammar: &Grammar) -> Result<Parsed> {
+        // What is left of a turn may be whole as it stands, and still lack some of its calls.
+        if !self.finish_reason.is_complete() {
+            return Err(sgc_runtime::Error::Unfinished.into());
+        }
+        Ok(grammar.parse_budgeted(&self.text, self.overruled_at)?)
+    }
 }
 
 /// Why an output ended.

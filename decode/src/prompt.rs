@@ -41,15 +41,29 @@ pub(crate) fn feed_with_logprobs<M: Model>(
     cache: &mut M::Cache,
     alternatives: i64,
 ) -> Result<Vec<Logprobs>> {
+    let mut reports = Vec::new();
+    feed_each(model, tokens, cache, |distribution, token| {
+        reports.push(distribution.report(token, alternatives));
+        Ok(())
+    })?;
+    Ok(reports)
+}
+
+/// Feeds all of `tokens` but the last. `visit` gets all but the first, each with the distribution
+/// that the model had for its place.
+pub(crate) fn feed_each<M: Model>(
+    model: &M,
+    tokens: &[u32],
+    cache: &mut M::Cache,
+    mut visit: impl FnMut(&Distribution, u32) -> Result<()>,
+) -> Result<()> {
     let input_chunks = tokens[..tokens.len() - 1].chunks(TOKENS_PER_PASS);
     let successor_chunks = tokens[1..].chunks(TOKENS_PER_PASS);
-    let mut reports = Vec::new();
     for (inputs, successors) in input_chunks.zip(successor_chunks) {
         let logits = model.forward_each(inputs, cache)?;
         for (row, &token) in successors.iter().enumerate() {
-            let distribution = Distribution::read(&logits.get(row)?)?;
-            reports.push(distribution.report(token, alternatives));
+            visit(&Distribution::read(&logits.get(row)?)?, token)?;
         }
     }
-    Ok(reports)
+    Ok(())
 }

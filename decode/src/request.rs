@@ -1,6 +1,7 @@
 //! A request, as the caller gives it and after it is checked against a model and its tokenizer.
 
 use sgc_runtime::Grammar;
+use sgc_runtime::internal::turn_syntax;
 use sgc_tokenizer::Tokenizer;
 
 use crate::mask::mask_of;
@@ -42,10 +43,15 @@ impl<'a> Request<'a> {
             .map_err(|problem| Error::setting("allowed_token_ids", problem))
     }
 
+    fn has_budget(&self) -> Result<bool> {
+        let has_tool_format = self.grammar.map(turn_syntax).transpose()?.flatten().is_some();
+        Ok(self.params.token_budget && (self.params.budget_tool_calls || !has_tool_format))
+    }
+
     /// The most tokens that an output may have, given that the shortest valid one has `shortest`.
     fn max_tokens(&self, shortest: usize, context_length: Option<usize>) -> Result<usize> {
         // Without the budget a text may be cut short, so one token of room will do.
-        let needed = if self.params.token_budget { shortest } else { 1 };
+        let needed = if self.has_budget()? { shortest } else { 1 };
         let default = shortest.max(self.params.min_tokens).saturating_add(DEFAULT_SPARE_TOKENS);
         let max_tokens = self.params.max_tokens.unwrap_or(default);
         if max_tokens < needed {
@@ -70,6 +76,7 @@ pub(crate) struct CheckedRequest<'a> {
     pub(crate) tokenizer: &'a Tokenizer,
     /// It has at least one token.
     pub(crate) prompt: &'a [u32],
+    pub(crate) grammar: Option<&'a Grammar>,
     pub(crate) params: &'a SamplingParams,
     /// The model's end tokens, then those that the grammar was compiled with.
     pub(crate) end_tokens: Vec<u32>,
@@ -105,7 +112,7 @@ impl<'a> CheckedRequest<'a> {
         }
 
         let max_tokens = request.max_tokens(shortest_output, model.context_length())?;
-        if params.token_budget
+        if request.has_budget()?
             && let Some(matchers) = &mut initial_matchers
         {
             matchers.end_within(max_tokens)?;
@@ -114,6 +121,7 @@ impl<'a> CheckedRequest<'a> {
         Ok(Self {
             tokenizer,
             prompt,
+            grammar,
             params,
             end_tokens,
             max_tokens,

@@ -1,17 +1,19 @@
 """`sgc.Compiler`."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Unpack
+from typing import Any, TypeVar, Unpack, overload
 
 from sgc import _native
 from sgc._errors import CompileWarning
 from sgc._native import Cache, Grammar, Vocabulary
-from sgc._source import Options, Text, make_source
+from sgc._source import Options, Text, make_source, warn
 from sgc._tokenizer import read_tokenizer
 from sgc._tools import tool_request
+from sgc._typed import TypedGrammar, schema_of
+
+T = TypeVar("T")
 
 
 class Compiler:
@@ -74,6 +76,19 @@ class Compiler:
         """
         return self._compile(schema, "json-schema", options)
 
+    @overload
+    def typed(self, type_: type[T], /, **options: Unpack[Options]) -> TypedGrammar[T]: ...
+    @overload
+    def typed(self, type_: object, /, **options: Unpack[Options]) -> TypedGrammar[Any]: ...
+    def typed(self, type_: object, /, **options: Unpack[Options]) -> TypedGrammar[Any]:
+        """Any type that Pydantic knows. The grammar's `parse` gives a value of it.
+
+        A class has only its own fields, unless it allows extras. Dictionaries stay open.
+        """
+        if isinstance(type_, type):
+            options.setdefault("name", type_.__name__)
+        return TypedGrammar(self._compile(schema_of(type_), "json-schema", options), type_)
+
     def tools(
         self,
         tools: object,
@@ -132,11 +147,12 @@ class Compiler:
     def _compile(self, source: object, format: str | None, options: Options) -> Grammar:
         grammar, notes = self._with_warnings(source, format, options)
         for note in notes:
-            warnings.warn(note.rstrip(), CompileWarning, stacklevel=3)
+            warn(note)
         return grammar
 
     def _with_warnings(
         self, source: object, format: str | None, options: Options
-    ) -> tuple[Grammar, list[str]]:
+    ) -> tuple[Grammar, list[CompileWarning]]:
         native = make_source(source, format, options)
-        return self._compiler.compile(native, self._cache, options.get("timeout"))
+        grammar, notes = self._compiler.compile(native, self._cache, options.get("timeout"))
+        return grammar, [CompileWarning(text.rstrip(), code) for text, code in notes]

@@ -1,6 +1,6 @@
 """`sgc.diff`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
 from sgc import _native
@@ -17,6 +17,8 @@ class Diff:
         only_new: Example outputs that only the new one allows.
         paths: For two schemas, the places in a value where they differ.
         changes: Other differences, such as key order and options.
+        breaking: Whether it is wider by declared keys, as the code that reads an output sees it.
+        descriptions: The descriptions that changed, which reach the prompt.
     """
 
     verdict: Literal["equal", "narrower", "wider", "incomparable", "unknown"]
@@ -24,6 +26,8 @@ class Diff:
     only_new: list[str]
     paths: list[str]
     changes: list[str]
+    breaking: bool = field(default=False, compare=False)
+    descriptions: list[str] = field(default_factory=list, compare=False)
 
 
 def diff(
@@ -37,6 +41,14 @@ def diff(
         side if isinstance(side, _native.Grammar) else make_source(side, format, options)
         for side in (old, new)
     )
-    verdict, lists = _native.diff(first, second, options.get("timeout"))
-    only_old, only_new, paths, changes = lists
-    return Diff(verdict=verdict, only_old=only_old, only_new=only_new, paths=paths, changes=changes)
+    verdict, breaking, lists = _native.diff(first, second, options.get("timeout"))
+    only_old, only_new, paths, changes, descriptions = lists
+    return Diff(
+        verdict=verdict,
+        only_old=only_old,
+        only_new=only_new,
+        paths=paths,
+        changes=changes,
+        breaking=breaking,
+        descriptions=descriptions,
+    )

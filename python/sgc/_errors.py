@@ -48,7 +48,8 @@ class ParseError(Error):
     """A text is not a finished output of its grammar.
 
     Attributes:
-        code: `unfinished` if it is only the start of one, and otherwise `rejected`.
+        code: `unfinished` if it is only the start of one, `overruled` if it is a turn that the
+            token budget has changed, and otherwise `rejected`.
     """
 
     def __init__(self, text: str, code: str = "") -> None:
@@ -57,4 +58,28 @@ class ParseError(Error):
 
 
 class CompileWarning(UserWarning):
-    """A source compiled, but something in it deserves a look."""
+    """A source compiled, but something in it deserves a look.
+
+    Attributes:
+        code: The kind of warning, such as `unknown-format`; stable between releases.
+    """
+
+    def __init__(self, text: str = "", code: str = "") -> None:
+        super().__init__(text)
+        self.code = code
+
+
+class BudgetWarning(UserWarning):
+    """The token budget overruled the model, so numbers and choices may not be what it meant.
+
+    Attributes:
+        row: The row of the batch.
+        offset: The bytes of the output that the model chose freely.
+        field: The path of the field at that place, such as `$.amount`, if there is one.
+    """
+
+    def __init__(self, text: str, row: int = 0, offset: int = 0, field: str | None = None) -> None:
+        super().__init__(text)
+        self.row = row
+        self.offset = offset
+        self.field = field

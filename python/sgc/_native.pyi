@@ -3,6 +3,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, final, type_check_only
 
+from typing_extensions import disjoint_base
+
+from sgc._explanation import Explanation
+
 __all__ = [
     "VERSION",
     "Cache",
@@ -15,6 +19,7 @@ __all__ = [
     "diff",
     "fill_bitmasks",
     "option_names",
+    "split_pointer",
     "tool_format_of_file",
 ]
 
@@ -45,10 +50,11 @@ class Vocabulary:
     def __len__(self) -> int: ...
     def __reduce__(self) -> tuple[type[Self], tuple[list[bytes | str], list[int]]]: ...
 
-@final
+@disjoint_base
 class Grammar:
     """A compiled grammar. It never changes, so threads and requests can share it."""
 
+    def __new__(cls, grammar: Grammar) -> Self: ...
     @staticmethod
     def load(
         path: _Path, name: str | None = None, *, vocabulary: Vocabulary | None = None
@@ -66,9 +72,17 @@ class Grammar:
     @staticmethod
     def save_all(grammars: Sequence[Grammar], path: _Path, *, thin: bool = False) -> None: ...
     def to_bytes(self, thin: bool = False) -> bytes: ...
-    def parse(self, text: str) -> Any:
+    def parse(self, text: str, *, overruled_at: int | None = None) -> Any:
         """A finished output as a message with its tool calls, a JSON value, or else the text."""
 
+    def parse_partial(self, text: str) -> Any:
+        """What the start of a JSON output has settled, as plain data, or None if nothing yet."""
+
+    def explain(self, text: str | bytes, token: SupportsIndex | str | None = None) -> Explanation:
+        """Where a text stands, what may follow it, and why `token`, an id or a text, is masked."""
+
+    def _answer(self, text: str, overruled_at: int | None) -> str: ...
+    def _path_at(self, text: bytes) -> str | None: ...
     def matcher(
         self, max_tokens: int | None = None, *, end_tokens: Sequence[int] | None = None
     ) -> Matcher: ...
@@ -149,13 +163,14 @@ def detect_tool_format(chat_template: str) -> str | None:
     """The name of the tool format in which a chat template writes calls, if one fits."""
 
 def option_names() -> list[str]: ...
+def split_pointer(path: _Path) -> tuple[Path, str]: ...
 def tool_format_of_file(data: bytes) -> str: ...
 
 @final
 class Source:
     def __new__(
         cls,
-        content: str | tuple[_Path, bytes],
+        content: str | tuple[_Path, bytes, str],
         format: str | None,
         name: str | None,
         given: list[tuple[str, str]],
@@ -167,8 +182,10 @@ class Compiler:
     def preload(self, path: _Path) -> int: ...
     def compile(
         self, source: Source, cache: Cache | None, timeout: float | None
-    ) -> tuple[Grammar, list[str]]: ...
+    ) -> tuple[Grammar, list[tuple[str, str]]]: ...
 
 def diff(
     old: Grammar | Source, new: Grammar | Source, timeout: float | None
-) -> tuple[Literal["equal", "narrower", "wider", "incomparable", "unknown"], list[list[str]]]: ...
+) -> tuple[
+    Literal["equal", "narrower", "wider", "incomparable", "unknown"], bool, list[list[str]]
+]: ...

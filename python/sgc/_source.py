@@ -1,14 +1,18 @@
 """What can be compiled: text, a file, JSON data or a type, with its options."""
 
+import itertools
 import json
 import os
+import sys
+import traceback
 import typing
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from sgc import _native
-from sgc._errors import CompileError
+from sgc._errors import CompileError, CompileWarning
 
 Text = str | os.PathLike[str]
 """A source's text, or as a path object its file. A string is never taken for a path."""
@@ -37,6 +41,7 @@ class Options(TypedDict, total=False):
     tool_format: Text | None
     reasoning: Literal["auto", "off", "optional", "open"]
     open_objects: bool
+    openapi: bool
     max_nesting: int
     max_pattern_states: int
     max_schema_steps: int
@@ -60,7 +65,8 @@ def make_source(source: object, format: str | None, options: Options) -> _native
             given.append((_OPTION_NAMES[key], text))
     name = options.get("name")
     if isinstance(source, os.PathLike):
-        return _native.Source((source, Path(source).read_bytes()), format, name, given)
+        file, pointer = _native.split_pointer(source)
+        return _native.Source((file, file.read_bytes(), pointer), format, name, given)
     if isinstance(source, type):
         name = name or source.__name__
     return _native.Source(_text(source), format, name, given)
@@ -83,15 +89,30 @@ def _text(source: object) -> str:
 
 def json_data(source: Any) -> object:
     """JSON data as it is; the schema of a Pydantic model or of any type that Pydantic knows."""
-    if isinstance(source, type) and hasattr(source, "model_json_schema"):
-        return source.model_json_schema()
-    if isinstance(source, type) or typing.get_origin(source) is not None:
-        import pydantic
+    is_alias = type(source).__name__ in ("TypeAliasType", "NewType")
+    is_type = isinstance(source, type) or typing.get_origin(source) is not None or is_alias
+    is_adapter = hasattr(source, "core_schema")
+    return type_schema(source, is_typed=False) if is_type or is_adapter else source
 
-        return pydantic.TypeAdapter(source).json_schema()
-    if hasattr(source, "core_schema"):
-        return source.json_schema()
-    return source
+
+def type_schema(type_: object, is_typed: bool) -> dict[str, Any]:
+    """Warns of each demand of the type that the schema does not state."""
+    if hasattr(type_, "model_json_schema") and not hasattr(type_, "__pydantic_core_schema__"):
+        return dict(type_.model_json_schema())
+    from sgc._pydantic.generator import narrowed_schema
+
+    schema, gaps = narrowed_schema(type_, is_typed)
+    for gap in gaps:
+        text = f"warning[unvalidated]: the grammar does not enforce {gap}"
+        warn(CompileWarning(text, "unvalidated"))
+    return schema
+
+
+def warn(warning: Warning) -> None:
+    """Warns at the line that called this package."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    own = itertools.takewhile(lambda it: it.f_globals.get("__package__") == "sgc", frames)
+    warnings.warn(warning, stacklevel=len(list(own)) + 1)
 
 
 def _plain(value: object) -> object:

@@ -6,6 +6,7 @@ matcher is found from that row's own tokens, never from its position in the batc
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 try:
     import torch
@@ -16,6 +17,7 @@ except ModuleNotFoundError as error:
 
 from sgc._bitmask import allocate_bitmask, unpack
 from sgc._native import Grammar, Matcher, fill_bitmasks
+from sgc._overruling import Overruling
 
 __all__ = ["LogitsProcessor"]
 
@@ -31,6 +33,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
     Args:
         grammar: Compiled for the model's tokenizer.
         max_tokens: Finishes a valid text within this many tokens. Give `max_new_tokens` here.
+            To fit, numbers and choices can change; `overruled` says when.
         end_tokens: The tokens that stop `generate`, if they are not the vocabulary's end tokens.
     """
 
@@ -43,9 +46,25 @@ class LogitsProcessor(transformers.LogitsProcessor):
         *,
         end_tokens: Sequence[int] | None = None,
     ) -> None:
+        self._grammar = grammar
+        self._has_budget = max_tokens is not None
         self._start = grammar.matcher(max_tokens, end_tokens=end_tokens)
         # The one before the latest stays, as a draft's end token can look like the end of a call.
         self._generations: list[_Generation] = []
+
+    @property
+    def overruled_at(self) -> list[int | None]:
+        """For each row of the last `generate`, the byte from which it was overruled, or None."""
+        return list(self._generations[0].overruling.offsets) if self._generations else []
+
+    @property
+    def overruled(self) -> list[bool]:
+        """For each row of the last `generate`, whether the budget overruled the model."""
+        return [offset is not None for offset in self.overruled_at]
+
+    def parse(self, text: str, row: int = 0) -> Any:
+        """As `Grammar.parse` for that row's output. An overruled turn raises `sgc.ParseError`."""
+        return self._grammar.parse(text, overruled_at=self.overruled_at[row])
 
     def reset(self) -> None:
         """Makes the next tokens a new prompt, even if they continue the last call's output."""
@@ -65,21 +84,26 @@ class LogitsProcessor(transformers.LogitsProcessor):
         masked = scores.masked_fill(~allowed, -torch.inf)
         # Where other processors (min_new_tokens, say) left no allowed token, the grammar wins.
         stuck = masked.isneginf().all(dim=-1, keepdim=True)
-        return masked.masked_fill_(stuck & allowed, 0.0)
+        masked.masked_fill_(stuck & allowed, 0.0)
+        if self._has_budget:
+            self._generations[0].overruling.step(input_ids, matchers, scores, masked)
+        return masked
 
     def _matchers(self, input_ids: torch.Tensor) -> list[Matcher | None]:
         for generation in self._generations:
             if matchers := generation.follow(input_ids):
                 self._generations = [generation]
                 return matchers
-        self._generations = [_Generation(input_ids, self._start), *self._generations[:1]]
+        generation = _Generation(input_ids, self._start, Overruling(self._grammar, input_ids))
+        self._generations = [generation, *self._generations[:1]]
         return [self._start] * len(input_ids)
 
 
 class _Generation:
     """One call of `generate`: its prompts, and a matcher for each output of its latest step."""
 
-    def __init__(self, prompts: torch.Tensor, start: Matcher) -> None:
+    def __init__(self, prompts: torch.Tensor, start: Matcher, overruling: Overruling) -> None:
+        self.overruling = overruling
         self._prompts = prompts.clone()
         self._has_beams = len(set(map(tuple, prompts.tolist()))) < len(prompts)
         self._start = start

@@ -52,14 +52,14 @@ impl Compiler {
         })
     }
 
-    /// Gives the grammar and the warnings.
+    /// Gives the grammar and the text and code of each warning.
     fn compile(
         &self,
         py: Python<'_>,
         source: &Source,
         cache: Option<&Cache>,
         timeout: Option<f64>,
-    ) -> PyResult<(Grammar, Vec<String>)> {
+    ) -> PyResult<(Grammar, Vec<(String, String)>)> {
         task::run(py, timeout, |interrupt| {
             let compiled = match self.find_prebuilt(source) {
                 Some(compiled) => Ok(compiled),
@@ -76,7 +76,8 @@ impl Compiler {
             let compiled = compiled.map_err(|error| source.report(&error))?;
             let mut warnings = Vec::new();
             for warning in compiled.warnings() {
-                warnings.push(source.report(warning).into_warning().to_string());
+                let text = source.report(warning).into_warning().to_string();
+                warnings.push((text, warning.code().to_owned()));
             }
             Ok((Grammar(compiled.into_grammar()), warnings))
         })

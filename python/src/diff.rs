@@ -5,7 +5,7 @@ use crate::source::Source;
 use crate::task;
 use pyo3::prelude::*;
 use sgc_compiler::Report;
-use sgc_compiler::diff::{Side, compare_until};
+use sgc_compiler::diff::{Side, changed_descriptions, compare_declared, compare_until};
 
 #[derive(FromPyObject)]
 pub(crate) enum Operand {
@@ -25,17 +25,24 @@ impl Operand {
     }
 }
 
-/// Gives the verdict, then the lists `only_old`, `only_new`, `paths` and `changes`.
+/// Gives the verdict, whether the change is breaking, and the lists `only_old`, `only_new`, `paths`,
+/// `changes` and `descriptions`.
 #[pyfunction]
 pub(crate) fn diff(
     py: Python<'_>,
     old: Operand,
     new: Operand,
     timeout: Option<f64>,
-) -> PyResult<(&'static str, [Vec<String>; 4])> {
+) -> PyResult<(&'static str, bool, [Vec<String>; 5])> {
     task::run(py, timeout, |interrupt| {
-        let diff = compare_until(&old.side()?, &new.side()?, interrupt)?;
-        let lists = [diff.only_old(), diff.only_new(), diff.paths(), diff.changes()];
-        Ok((diff.verdict().name(), lists.map(<[String]>::to_vec)))
+        let (old, new) = (old.side()?, new.side()?);
+        let diff = compare_until(&old, &new, interrupt)?;
+        // What cannot be decided may be breaking.
+        let is_breaking = compare_declared(&old, &new, interrupt).map_or(true, |declared| {
+            declared.as_ref().unwrap_or(&diff).verdict().may_break_readers()
+        });
+        let descriptions = changed_descriptions(&old, &new);
+        let lists = [diff.only_old(), diff.only_new(), diff.paths(), diff.changes(), &descriptions];
+        Ok((diff.verdict().name(), is_breaking, lists.map(<[String]>::to_vec)))
     })
 }

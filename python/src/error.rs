@@ -32,6 +32,7 @@ pub(crate) fn runtime(error: Error) -> PyErr {
 pub(crate) fn parse(error: Error) -> PyErr {
     let code = match error {
         Error::Unfinished => Code::Unfinished,
+        Error::Overruled { .. } => Code::Overruled,
         Error::TextRefused { .. } | Error::Unreadable { .. } => Code::Rejected,
         _ => return runtime(error),
     };

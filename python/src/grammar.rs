@@ -1,22 +1,29 @@
 //! `sgc.Grammar`: a compiled grammar, and the artifacts that hold it.
 
 use crate::error::{self, ArtifactError};
+use crate::explain::{self, GivenToken, Text};
 use crate::matcher::Matcher;
 use crate::vocabulary::Vocabulary;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use sgc_runtime::{Artifact, ArtifactWriter, Info};
+use sgc_runtime::{Artifact, ArtifactWriter, Info, Parsed};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// A compiled grammar. It never changes, so threads and requests can share it.
-#[pyclass(frozen, module = "sgc")]
+#[pyclass(frozen, subclass, module = "sgc")]
 pub(crate) struct Grammar(pub sgc_runtime::Grammar);
 
 #[pymethods]
 impl Grammar {
+    /// The same grammar again, which is how a subclass gets one.
+    #[new]
+    fn new(grammar: &Self) -> Self {
+        Self(grammar.0.clone())
+    }
+
     /// Reads a grammar from an artifact. One of several needs its name; a thin one, a vocabulary.
     #[staticmethod]
     #[pyo3(signature = (path, name=None, *, vocabulary=None))]
@@ -98,10 +105,49 @@ impl Grammar {
     }
 
     /// What a finished output says: a message with its tool calls, a JSON value, or else the text.
-    /// It must show special tokens by their names. Raises `sgc.ParseError`.
-    fn parse<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-        let json = py.detach(|| self.0.parse(text)).map_err(error::parse)?.to_json();
-        py.import("json")?.call_method1("loads", (json,))
+    /// It must show special tokens by their names. Raises `sgc.ParseError`, also for a turn that
+    /// the token budget changed from the byte `overruled_at`.
+    #[pyo3(signature = (text, *, overruled_at=None))]
+    fn parse<'py>(
+        &self,
+        py: Python<'py>,
+        text: &str,
+        overruled_at: Option<usize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let parsed =
+            py.detach(|| self.0.parse_budgeted(text, overruled_at)).map_err(error::parse)?;
+        py.import("json")?.call_method1("loads", (parsed.to_json(),))
+    }
+
+    /// The JSON text of a finished output, or of the answer in a turn.
+    fn _answer(&self, py: Python<'_>, text: &str, overruled_at: Option<usize>) -> PyResult<String> {
+        Ok(match py.detach(|| self.0.parse_budgeted(text, overruled_at)).map_err(error::parse)? {
+            Parsed::Message(message) => message.content,
+            parsed => parsed.to_json(),
+        })
+    }
+
+    /// What the start of a JSON output has settled, as plain data, or None if nothing yet. A number
+    /// or a listed string appears only once it is whole.
+    fn parse_partial<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+        let json = py.detach(|| self.0.parse_partial(text)).map_err(error::parse)?;
+        py.import("json")?.call_method1("loads", (json.as_deref().unwrap_or("null"),))
+    }
+
+    /// Where a text stands, what may follow it, and why `token`, an id or a text, is masked.
+    #[pyo3(signature = (text, token=None))]
+    fn explain<'py>(
+        &self,
+        py: Python<'py>,
+        text: Text,
+        token: Option<GivenToken>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        explain::explain(py, &self.0, text, token)
+    }
+
+    /// The path of the field that the start of an output stands in.
+    fn _path_at(&self, text: &[u8]) -> Option<String> {
+        self.0.path_at(text)
     }
 
     /// A matcher at the start of a text. With `max_tokens`, its masks lead to a complete text

@@ -9,6 +9,7 @@ mod compiler;
 mod diff;
 mod dlpack;
 mod error;
+mod explain;
 mod grammar;
 mod matcher;
 mod source;
@@ -26,7 +27,7 @@ mod _native {
         diff::diff,
         grammar::Grammar,
         matcher::{Matcher, fill_bitmasks},
-        source::{Source, option_names, tool_format_of_file},
+        source::{Source, option_names, split_pointer, tool_format_of_file},
         vocabulary::Vocabulary,
     };
 

@@ -22,6 +22,13 @@ pub(crate) fn tool_format_of_file(data: &[u8]) -> PyResult<String> {
     internal::tool_format_of_file(data).map_err(|diagnostic| error::compile(diagnostic.into()))
 }
 
+/// A source's file, and the JSON pointer that follows its path. That of a whole file is empty.
+#[pyfunction]
+pub(crate) fn split_pointer(path: PathBuf) -> (PathBuf, String) {
+    let (file, pointer) = internal::file_and_pointer(&path);
+    (file.into(), pointer.into())
+}
+
 /// A text to compile, with the options that the caller gave.
 #[pyclass(frozen, module = "sgc._native")]
 pub(crate) struct Source {
@@ -37,8 +44,8 @@ pub(crate) struct Source {
 #[derive(FromPyObject)]
 enum Content {
     Text(String),
-    /// A file's path and bytes.
-    File(PathBuf, Vec<u8>),
+    /// A file's path and bytes, and a JSON pointer into it.
+    File(PathBuf, Vec<u8>, String),
 }
 
 #[pymethods]
@@ -55,7 +62,7 @@ impl Source {
         let options = apply(&given, Options::default()).map_err(invalid)?;
         let label = match &content {
             Content::Text(_) => format!("<{}>", name.unwrap_or("source")),
-            Content::File(path, _) => path.display().to_string(),
+            Content::File(path, ..) => path.display().to_string(),
         };
         let mut source = read(content, format)
             .map_err(|diagnostic| error::compile(Report::from(diagnostic).in_file(&label)))?;
@@ -83,8 +90,9 @@ fn read(content: Content, format: Option<Format>) -> Result<sgc_compiler::Source
             Ok(sgc_compiler::Source::new(DEFAULT_NAME, format, text))
         }
         (Content::Text(text), None) => sgc_compiler::Source::detect(DEFAULT_NAME, text),
-        (Content::File(path, bytes), format) => {
+        (Content::File(path, bytes, pointer), format) => {
             let source = sgc_compiler::Source::from_bytes(&path.to_string_lossy(), &bytes, format)?;
+            let source = source.select(&pointer)?;
             Ok(source.with_directory(path.parent().unwrap_or(Path::new(""))))
         }
     }

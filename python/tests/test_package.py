@@ -51,6 +51,17 @@ def test_the_guide_to_tools_executes_a_call_for_each_question(tmp_path, monkeypa
     assert len(run_examples("tools.md", tmp_path)["results"]) == 2
 
 
+def test_the_guide_to_pydantic_gives_a_value_of_its_type(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_examples("pydantic.md", tmp_path)
+    assert isinstance(names["refund"], names["Refund"])
+
+
+def test_the_guide_to_debugging_explains_from_python(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_examples("debugging.md", tmp_path)["explanation"].path == "$.items[0]"
+
+
 def test_the_manuals_examples_run_in_order(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_examples("python.md", tmp_path)

@@ -112,3 +112,23 @@ def test_a_prompt_that_is_one_token_longer_starts_new_beams(runner):
 def test_a_budget_that_is_too_small_is_refused_at_once(runner):
     with pytest.raises(ValueError, match="too small"):
         sgc.transformers.LogitsProcessor(runner.grammar, max_tokens=2)
+
+
+@pytest.mark.parametrize("settings", [{}, {"do_sample": True}, {"num_beams": 3}])
+def test_a_tight_budget_is_reported_however_tokens_are_chosen(runner, settings):
+    # The model has far more ways to start the long text, which does not fit.
+    grammar = runner.compiler.regex("!|[a-z ]{200}")
+    processor = sgc.transformers.LogitsProcessor(grammar, max_tokens=5)
+    with pytest.warns(sgc.BudgetWarning):
+        runner.generate(processor, PROMPTS[:2], **settings)
+    assert processor.overruled == [True] * 2 * settings.get("num_beams", 1)
+
+
+def test_a_greedy_row_is_overruled_if_it_differs_from_one_with_no_budget(runner):
+    grammar = runner.compiler.json_schema({"type": "string"})
+    free, _ = runner.generate(sgc.transformers.LogitsProcessor(grammar), PROMPTS)
+    for budget in range(grammar.min_tokens, 10):
+        processor = sgc.transformers.LogitsProcessor(grammar, max_tokens=budget)
+        tight, _ = runner.generate(processor, PROMPTS)
+        differs = (tight[:, : free.shape[1]] != free[:, : tight.shape[1]]).any(dim=1)
+        assert processor.overruled == differs.tolist()

@@ -117,6 +117,12 @@ pub enum Error {
     },
     /// The text is only the start of an output, so it cannot be parsed.
     Unfinished,
+    /// The token budget overruled the model in a turn, so its calls may not be the ones it meant.
+    #[non_exhaustive]
+    Overruled {
+        /// The bytes of the text that the model chose freely.
+        offset: usize,
+    },
     /// The text is a whole output, but cannot be parsed.
     #[non_exhaustive]
     Unreadable {
@@ -167,6 +173,10 @@ impl fmt::Display for Error {
             Self::TokenRefused { token } => write!(f, "token {token} is not allowed here"),
             Self::TextRefused { offset } => write!(f, "the text is not allowed from byte {offset}"),
             Self::Unfinished => f.write_str("the output is unfinished"),
+            Self::Overruled { offset } => write!(
+                f,
+                "the token budget overruled the model from byte {offset}, so this turn is not whole"
+            ),
             Self::Unreadable { cause } => write!(f, "the output cannot be parsed: {cause}"),
             Self::MaskTooNarrow { needed, found } => {
                 write!(f, "the mask has {found} words, and the vocabulary needs {needed}")
@@ -195,4 +205,9 @@ fn write_names(f: &mut fmt::Formatter<'_>, names: &[String]) -> fmt::Result {
         write!(f, " and {} more", others.len())?;
     }
     Ok(())
+}
+
+/// An [`Error::Unreadable`], which no other crate could otherwise make.
+pub fn unreadable(cause: impl fmt::Display) -> Error {
+    Error::Unreadable { cause: cause.to_string() }
 }

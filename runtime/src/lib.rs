@@ -55,11 +55,14 @@ pub mod internal {
     pub use crate::engine::{
         automaton, collection, cost, distinct, frame, lazy_dfa, stack, stepper, table,
     };
+    pub use crate::error::unreadable;
     pub use crate::format::container::recompute_checksums;
     pub use crate::grammar::{assemble, with_turn};
     pub use crate::ids::{Id, IdVec};
-    pub use crate::parse::follow::{Position, rejection};
-    pub use crate::parse::{syntax, turn_syntax};
+    pub use crate::parse::follow::{Position, furthest, rejection};
+    pub use crate::parse::path::{item_step, member_step};
+    pub use crate::parse::prefix::JsonPrefix;
+    pub use crate::parse::{json_part, syntax, turn_syntax};
     pub use crate::print::{LEGEND, Listing};
     pub use crate::text::{TextError, decode_text};
     pub use crate::vocabulary::common_sets::{COMMON_SET_COUNT, CommonSetId};

@@ -55,6 +55,8 @@ codes! {
     Unenforceable = "unenforceable",
     Unwritable = "unwritable",
     KeyOrder = "key-order",
+    EmptyObject = "empty-object",
+    Unvalidated = "unvalidated",
     Unsatisfiable = "unsatisfiable",
     SchemaTooComplex = "schema-too-complex",
 
@@ -133,6 +135,8 @@ codes! {
     Tokenizer = "tokenizer",
     Rejected = "rejected",
     Unfinished = "unfinished",
+    Overruled = "overruled",
+    Gate = "gate",
 
     // A project that `sgc build` builds.
     Manifest = "manifest",

@@ -9,18 +9,22 @@
 //! part of sgc's API: anything here may change in any release.
 
 mod code;
+pub mod descriptions;
 mod fault;
 pub mod fields;
 pub mod json;
 pub mod keywords;
 mod meaning;
 mod normalise;
+mod part;
 pub mod request;
 mod spec;
 pub mod tag;
+pub mod uri;
 
 pub use code::Code;
 pub use fault::{Details, Fault};
 pub use meaning::{Meaning, PlacedText};
 pub use normalise::normalised;
+pub use part::Part;
 pub use spec::Spec;

@@ -50,7 +50,14 @@ impl Wording {
 
     /// The wording, and the samples too if it is certain that no reference leads into one.
     pub fn with_samples(schema: Value<'_>) -> Self {
-        Self::find(schema, refers_only_to_definitions(schema))
+        let mut wording = Self::find(schema, refers_only_to_definitions(schema));
+        // A discriminator may have a tag that is called `title`.
+        for mapping in schema.descendants().filter_map(|it| it.find("/discriminator/mapping")) {
+            for target in mapping.children() {
+                wording.ids.remove(&target.id());
+            }
+        }
+        wording
     }
 
     fn find(schema: Value<'_>, includes_samples: bool) -> Self {

@@ -9,9 +9,8 @@ use super::manifest::Settings;
 use super::plan::Plan;
 use super::project::Unit;
 use crate::batch::Batch;
-use crate::diff::ChangeSet;
+use crate::diff::{ChangeKind, ChangeSet, Comparison};
 use crate::error::Result;
-use sgc_compiler::diff::Diff;
 use sgc_compiler::{Compiler, Report};
 use std::collections::BTreeMap;
 
@@ -42,7 +41,7 @@ impl Baseline<'_> {
         &self,
         plan: &Plan,
         batch: &Batch,
-        compare: impl Fn(&Unit, &Unit, &Compiler) -> Result<Option<Diff>> + Sync,
+        compare: impl Fn(&Unit, &Unit, &Compiler) -> Result<Option<Comparison>> + Sync,
     ) -> ChangeSet {
         let groups = self.tokenizers_by_options(&plan.lock);
         // A unit gets a result for each group, or `None` if it is new.
@@ -59,21 +58,22 @@ impl Baseline<'_> {
         let mut changes = ChangeSet::for_tokenizers(plan.compilers.keys().cloned().collect());
         for (unit, results) in plan.units.iter().zip(results) {
             let Some(results) = results else {
-                changes.push_added(unit.name());
+                changes.push(unit.name(), &unit.file.path, ChangeKind::Added);
                 continue;
             };
             for (tokenizers, result) in groups.values().zip(results) {
-                let diff = match result {
+                let comparison = match result {
                     Ok(None) => continue,
-                    Ok(Some(diff)) => Ok(diff),
-                    Err(error) => Err(error.into_report().message().to_owned()),
+                    Ok(Some(comparison)) => comparison,
+                    Err(error) => Comparison::failed(error.into_report().message().to_owned()),
                 };
-                changes.push_compared_for(tokenizers, unit.name(), &unit.file.path, diff);
+                changes.push_for(tokenizers, unit.name(), &unit.file.path, comparison.into());
             }
         }
-        for name in self.units.keys() {
+        for (name, old) in &self.units {
             if !plan.lock.grammars.contains_key(name) {
-                changes.push_removed(name);
+                let file = old.as_ref().map_or("its old source", |old| &old.file.path);
+                changes.push(name, file, ChangeKind::Removed);
             }
         }
         changes

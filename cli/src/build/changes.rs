@@ -7,10 +7,10 @@ use super::plan::Plan;
 use super::project::{Project, Unit};
 use super::tree::Tree;
 use crate::batch::Batch;
-use crate::diff::ChangeSet;
+use crate::diff::{ChangeSet, Comparison};
 use crate::error::{Error, Result};
 use sgc_compiler::Compiler;
-use sgc_compiler::diff::{Diff, Side, compare};
+use sgc_compiler::diff::{Side, changed_descriptions};
 use sgc_runtime::Grammar;
 
 pub fn since_lock(old_lock: &Lock, plan: &Plan, batch: &Batch) -> ChangeSet {
@@ -29,7 +29,10 @@ pub fn since_lock(old_lock: &Lock, plan: &Plan, batch: &Batch) -> ChangeSet {
         }
         let old = Side::source(&old.file.source, &old.options)?;
         let new = Side::source(&new.file.source, &new.options)?;
-        Ok(Some(compare(&old, &new)?))
+        let mut comparison = Comparison::new(&old, &new)?;
+        // A lock does not keep the wording.
+        comparison.descriptions.clear();
+        Ok(Some(comparison))
     });
     changes.tokenizer_changes = plan.lock.tokenizer_changes(old_lock);
     changes
@@ -80,13 +83,13 @@ fn baseline_of<'a>(old: &'a Project, plan: &Plan, observer: &dyn Observer) -> Ba
     baseline
 }
 
-/// Gives `None` if the two units would have the same entry in a lock.
+/// Gives `None` if the two units would have the same entry in a lock, and the same descriptions.
 fn compare_compiled(
     old: &Unit,
     new: &Unit,
     compiler: &Compiler,
     batch: &Batch,
-) -> Result<Option<Diff>> {
+) -> Result<Option<Comparison>> {
     let compile = |unit: &Unit| -> Result<Grammar> {
         let compiled = unit.file.compile(batch.cache(), compiler, &unit.options);
         Ok(compiled.map_err(|error| unit.file.report(&error))?.into_grammar())
@@ -96,8 +99,9 @@ fn compare_compiled(
     let new_pinned = PinnedGrammar::new(new, new_grammar.info()?, &new.dump(compiler)?, None);
     let old_pinned =
         PinnedGrammar::new(old, old_grammar.info()?, &old.dump(compiler)?, Some(&new_pinned));
-    if old_pinned == new_pinned {
+    let (old, new) = (Side::grammar(&old_grammar)?, Side::grammar(&new_grammar)?);
+    if old_pinned == new_pinned && changed_descriptions(&old, &new).is_empty() {
         return Ok(None);
     }
-    Ok(Some(compare(&Side::grammar(&old_grammar)?, &Side::grammar(&new_grammar)?)?))
+    Comparison::new(&old, &new).map(Some)
 }

@@ -5,11 +5,13 @@
 
 use super::digest::digest;
 use super::manifest::{self, Settings, TokenizerConfig};
+use super::pattern::split_part;
 use super::project::Unit;
 use super::tree::Tree;
 use super::version::check_version;
 use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
+use crate::warnings::Levels;
 use serde::{Deserialize, Serialize};
 use sgc_compiler::{Format, Options, Source, internal};
 use sgc_runtime::{Info, Vocabulary};
@@ -147,8 +149,8 @@ impl PinnedGrammar {
         let source = Source::new(name, self.format.parse()?, self.source.as_str());
         let source = source.with_files(self.files.clone());
         let options = manifest::apply(Options::default(), &self.options)?;
-        let file = SourceFile { path: self.path.clone(), source };
-        Ok(Unit { path: self.path.clone(), file, options })
+        let file = SourceFile { path: split_part(&self.path).0.into(), source };
+        Ok(Unit { path: self.path.clone(), file, options, levels: Levels::default() })
     }
 }
 

@@ -6,8 +6,10 @@ use super::pattern::Pattern;
 use super::version::check_version;
 use crate::cache::Bounds;
 use crate::error::{Code, Error, Result};
-use reader::{Reader, Value, optional};
+use crate::warnings::{self, Levels};
+use reader::{Reader, Value, one_or_many, optional};
 use sgc_compiler::internal::{OPTIONS, OptionKind};
+use sgc_compiler::lint::Provider;
 use sgc_compiler::{Diagnostic, Format, Options};
 use std::collections::BTreeMap;
 use toml::de::DeTable;
@@ -28,6 +30,8 @@ const TOP_LEVEL_KEYS: &[&str] = &[
     "tokenizers",
     "overrides",
     "cache",
+    "warnings",
+    "lint",
 ];
 
 /// The values of some compile options by name, as the texts that [`Options::set`] takes.
@@ -51,6 +55,9 @@ pub struct Manifest {
     pub tokenizers: BTreeMap<String, TokenizerConfig>,
     pub overrides: Vec<Override>,
     pub cache: Bounds,
+    pub levels: Levels,
+    /// Whose rules `sgc lint` applies, unless a flag says.
+    pub providers: Vec<Provider>,
 }
 
 /// One line or table under `[tokenizers]`.
@@ -66,6 +73,7 @@ pub struct Override {
     pub sources: Vec<Pattern>,
     pub name: Option<String>,
     pub format: Option<Format>,
+    pub levels: Levels,
     pub options: Settings,
 }
 
@@ -97,6 +105,14 @@ pub fn parse(path: &str, text: &str) -> Result<Manifest> {
     let options = optional(root, "options", |value| settings(reader, reader.table(value)?, &[]))?;
     let overrides = optional(root, "overrides", |value| overrides(reader, value))?;
     let cache = optional(root, "cache", |value| cache_bounds(reader, value))?;
+    let levels = optional(root, "warnings", |value| {
+        reader.check_keys(reader.table(value)?, &["allow", "deny"])?;
+        levels(reader, reader.table(value)?)
+    })?;
+    let providers = optional(root, "lint", |value| {
+        reader.check_keys(reader.table(value)?, &["providers"])?;
+        reader.list(reader.table(value)?, "providers", str::parse::<Provider>)
+    })?;
     Ok(Manifest {
         sources,
         exclude: exclude.unwrap_or_default(),
@@ -106,6 +122,8 @@ pub fn parse(path: &str, text: &str) -> Result<Manifest> {
         tokenizers,
         overrides: overrides.unwrap_or_default(),
         cache: cache.unwrap_or_default(),
+        levels: levels.unwrap_or_default(),
+        providers: providers.unwrap_or_default(),
     })
 }
 
@@ -138,14 +156,15 @@ fn settings(reader: &Reader<'_>, table: &DeTable<'_>, other_keys: &[&str]) -> Re
     Ok(settings)
 }
 
+fn levels(reader: &Reader<'_>, table: &DeTable<'_>) -> Result<Levels> {
+    let codes = |key| reader.list(table, key, warnings::code);
+    Ok(Levels::new(codes("allow")?, codes("deny")?))
+}
+
 /// One glob, or a list of them.
 fn patterns(reader: &Reader<'_>, value: &Value<'_>) -> Result<Vec<Pattern>> {
-    let items: &[Value<'_>] = match value.get_ref().as_array() {
-        Some(list) => list,
-        None => std::slice::from_ref(value),
-    };
     let mut patterns = Vec::new();
-    for item in items {
+    for item in one_or_many(value) {
         let text = reader.string(item)?;
         let unmatched = reader.error(item.span(), format!("no source matches `{text}`"));
         let pattern = Pattern::new(&text, unmatched.into_report());
@@ -193,7 +212,7 @@ fn overrides(reader: &Reader<'_>, value: &Value<'_>) -> Result<Vec<Override>> {
     let mut overrides = Vec::new();
     for item in items {
         let table = reader.table(item)?;
-        let options = settings(reader, table, &["sources", "name", "format"])?;
+        let options = settings(reader, table, &["sources", "name", "format", "allow", "deny"])?;
         let sources = table.get("sources").ok_or_else(|| reader.expected(item, "`sources`"))?;
         let sources = patterns(reader, sources)?;
         let name = optional(table, "name", |value| {
@@ -203,7 +222,7 @@ fn overrides(reader: &Reader<'_>, value: &Value<'_>) -> Result<Vec<Override>> {
             let format = reader.string(value)?.parse::<Format>();
             format.map_err(|error| reader.error(value.span(), error))
         })?;
-        overrides.push(Override { sources, name, format, options });
+        overrides.push(Override { sources, name, format, levels: levels(reader, table)?, options });
     }
     Ok(overrides)
 }

@@ -151,7 +151,7 @@ impl Planner<'_> {
         let mut jobs = Vec::new();
         for unit in &self.plan.units {
             let options = manifest::apply(unit.options.clone(), &config.options)?;
-            jobs.push(Job { file: &unit.file, options });
+            jobs.push(Job { file: &unit.file, options, levels: &unit.levels });
         }
         let results = self.batch.compile(compiler, &jobs, self.observer.compiling(jobs.len()));
         for report in &results.reports {

@@ -2,23 +2,28 @@
 
 use super::manifest::{self, Manifest, Settings, TokenizerConfig};
 use super::outcome::Observer;
-use super::pattern::{Pattern, tidy};
+use super::pattern::{Pattern, split_part, tidy};
 use super::tree::Tree;
 use super::{lock, snapshots};
 use crate::error::{Code, Error, Result};
 use crate::input::SourceFile;
-use sgc_compiler::{Compiler, Options, Report, internal};
+use crate::warnings::Levels;
+use sgc_compiler::{Compiler, Format, Options, Report, Source, internal};
 use sgc_tokenizer::Repository;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub struct Project {
     pub tree: Tree,
     pub manifest: Manifest,
-    /// The sources' paths.
+    /// The sources' paths. That of a part of a file ends in `#` and its JSON pointer.
     pub paths: BTreeSet<String>,
     /// A warning for each glob that matches nothing.
     pub warnings: Vec<Report>,
+    /// The levels that the command line gives, which win over the manifest's.
+    pub warning_flags: Levels,
+    /// The files that parts are taken from, by path, so that each is parsed once.
+    documents: BTreeMap<String, Source>,
 }
 
 /// One source, with the options that the manifest gives it.
@@ -28,16 +33,17 @@ pub struct Unit {
     pub path: String,
     pub file: SourceFile,
     pub options: Options,
+    pub levels: Levels,
 }
 
-pub struct ManifestLocation {
+struct ManifestLocation {
     /// From the current folder.
-    pub folder: PathBuf,
-    pub name: String,
+    folder: PathBuf,
+    name: String,
 }
 
 /// Where the manifest is: at or in the path `given`, or else in this folder or the nearest above.
-pub fn locate(given: Option<&Path>) -> Result<ManifestLocation> {
+fn locate(given: Option<&Path>) -> Result<ManifestLocation> {
     if let Some(path) = given {
         if !path.is_dir()
             && let (Some(folder), Some(name)) = (path.parent(), path.file_name())
@@ -60,6 +66,37 @@ pub fn locate(given: Option<&Path>) -> Result<ManifestLocation> {
 }
 
 impl Project {
+    /// The project on disk, with the name of its manifest. It has at least one source.
+    pub fn find(
+        given: Option<&Path>,
+        warning_flags: &Levels,
+        show: impl Fn(&Report),
+    ) -> Result<(Self, String)> {
+        let manifest = locate(given)?;
+        let Some(mut project) = Self::open(Tree::on_disk(&manifest.folder), &manifest.name)? else {
+            let path = manifest.folder.join(&manifest.name);
+            return Err(Error::new(Code::Manifest, format!("there is no {}", path.display())));
+        };
+        project.warning_flags = warning_flags.clone();
+        for warning in &project.warnings {
+            project.warn(warning.clone(), &show)?;
+        }
+        if project.paths.is_empty() {
+            return Err(Error::new(Code::Manifest, "there are no sources to build"));
+        }
+        Ok((project, manifest.name))
+    }
+
+    /// Shows a warning about the project as a whole, at its level. One that is denied is an error.
+    pub fn warn(&self, warning: Report, show: impl FnOnce(&Report)) -> Result<()> {
+        match self.manifest.levels.under(&self.warning_flags).apply(warning) {
+            Some(report) if !report.is_warning() => return Err(report.into()),
+            Some(report) => show(&report),
+            None => {}
+        }
+        Ok(())
+    }
+
     /// `None` if the tree has no such manifest.
     pub fn open(tree: Tree, manifest_name: &str) -> Result<Option<Self>> {
         let Some(text) = tree.text(manifest_name)? else { return Ok(None) };
@@ -67,8 +104,14 @@ impl Project {
         let format_files = read_tool_formats(&tree, &mut manifest)?;
         let mut paths = BTreeSet::new();
         let mut warnings = Vec::new();
+        let mut documents = BTreeMap::new();
         for pattern in &manifest.sources {
-            let found = find_sources(&tree, &manifest, manifest_name, pattern)?;
+            let mut found = find_sources(&tree, &manifest, manifest_name, pattern)?;
+            if pattern.pointer().is_some() {
+                let parts =
+                    found.iter().map(|file| find_parts(&tree, file, pattern, &mut documents));
+                found = parts.flatten().collect();
+            }
             if found.is_empty() {
                 if pattern.is_literal() {
                     return Err(pattern.unmatched.clone().into());
@@ -85,7 +128,14 @@ impl Project {
                 warnings.push(pattern.unmatched.clone().into_warning());
             }
         }
-        Ok(Some(Self { tree, manifest, paths, warnings }))
+        Ok(Some(Self {
+            tree,
+            manifest,
+            paths,
+            warnings,
+            warning_flags: Levels::default(),
+            documents,
+        }))
     }
 
     /// Reads the source at `path`. Where several overrides cover it, the last one wins.
@@ -93,28 +143,35 @@ impl Project {
         let mut options = manifest::apply(Options::default(), &self.manifest.options)?;
         let mut name = None;
         let mut format = None;
+        let mut levels = self.manifest.levels.clone();
         for rule in &self.manifest.overrides {
             if rule.sources.iter().any(|pattern| pattern.covers(path)) {
                 options = manifest::apply(options, &rule.options)?;
                 name = rule.name.as_ref().or(name);
                 format = rule.format.or(format);
+                levels = levels.under(&rule.levels);
             }
         }
 
-        let shown = self.tree.shown(path);
-        let bytes = self.tree.read(path).map_err(Error::io("read", shown.as_ref()))?;
-        let mut source = SourceFile::decode(path, &shown, &bytes, format)?;
+        let (file, pointer) = split_part(path);
+        let shown = self.tree.shown(file);
+        let mut source = match self.documents.get(file).filter(|_| !pointer.is_empty()) {
+            Some(document) => document.clone(),
+            None => read_source(&self.tree, file, format)?,
+        };
+        source = SourceFile::select(&source, pointer, &shown, format)?;
         if let Some(name) = name {
             source = source.with_name(name);
         }
         // The files that a source refers to come from the same tree, which may be a commit.
         let tree = self.tree.clone();
-        let folder = match path.rfind('/') {
-            Some(slash) => path[..=slash].to_owned(),
+        let folder = match file.rfind('/') {
+            Some(slash) => file[..=slash].to_owned(),
             None => String::new(),
         };
         let source = source.with_resolver(move |file| tree.read(&format!("{folder}{file}")));
-        Ok(Unit { path: path.into(), file: SourceFile { path: shown, source }, options })
+        let levels = levels.under(&self.warning_flags);
+        Ok(Unit { path: path.into(), file: SourceFile { path: shown, source }, options, levels })
     }
 
     pub fn out_dir(&self) -> PathBuf {
@@ -180,6 +237,30 @@ fn find_sources(
         }
     }
     Ok(paths)
+}
+
+fn read_source(tree: &Tree, file: &str, format: Option<Format>) -> Result<Source> {
+    let shown = tree.shown(file);
+    let bytes = tree.read(file).map_err(Error::io("read", shown.as_ref()))?;
+    SourceFile::decode(file, &shown, &bytes, format)
+}
+
+/// The paths of the parts of `file` that `pattern` selects. If the file cannot be read, the pattern
+/// itself is the one path, so that the error is that of a source.
+fn find_parts(
+    tree: &Tree,
+    file: &str,
+    pattern: &Pattern,
+    documents: &mut BTreeMap<String, Source>,
+) -> Vec<String> {
+    if !documents.contains_key(file)
+        && let Ok(document) = read_source(tree, file, None)
+    {
+        documents.insert(file.into(), document);
+    }
+    let pointers = documents.get(file).and_then(|document| pattern.pointers_in(document).ok());
+    let pointers = pointers.unwrap_or(pattern.pointer().map(String::from).into_iter().collect());
+    pointers.iter().map(|pointer| format!("{file}#{pointer}")).collect()
 }
 
 /// Whether a file is of a kind that `sgc build` itself reads or writes, and so never a source.

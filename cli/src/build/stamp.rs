@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::project::Project;
 use super::snapshots;
 use crate::error::Result;
+use crate::warnings::Levels;
 use serde::{Deserialize, Serialize};
 use sgc_tokenizer::Tokenizer;
 use std::collections::BTreeSet;
@@ -42,10 +43,11 @@ pub struct Inputs {
     /// The sources' paths.
     sources: BTreeSet<String>,
     manifest: Digests,
+    warning_flags: Levels,
 }
 
 impl Inputs {
-    /// Call it while the project has read only the manifest and its tool formats.
+    /// Call it while the project has read only the manifest, and what it needed to list the sources.
     pub fn of(project: &Project, observer: &dyn Observer) -> Result<Self> {
         let mut paths = Vec::new();
         if let Ok(program) = std::env::current_exe() {
@@ -55,7 +57,12 @@ impl Inputs {
             paths.extend(Tokenizer::files(&project.open_tokenizer(config, observer)?)?);
         }
         let tools = paths.iter().map(|path| file_identity(path)).collect();
-        Ok(Self { tools, sources: project.paths.clone(), manifest: project.tree.reads() })
+        Ok(Self {
+            tools,
+            sources: project.paths.clone(),
+            manifest: project.tree.reads(),
+            warning_flags: project.warning_flags.clone(),
+        })
     }
 }
 

@@ -7,7 +7,7 @@
 use super::digest::{Digests, digest};
 use super::outcome::{ArtifactOutcome, ArtifactSummary, Observer, Outcome, StaleCause, StaleFile};
 use super::plan::{self, Plan, Planned};
-use super::project::{self, Project};
+use super::project::Project;
 use super::stamp::{Inputs, Stamp};
 use super::tree::Tree;
 use super::write_access::WriteAccess;
@@ -16,6 +16,8 @@ use crate::batch::Batch;
 use crate::diff::ChangeSet;
 use crate::error::{Code, Error, Result};
 use crate::files;
+use crate::warnings::Levels;
+use sgc_compiler::Report;
 
 pub struct Build<'a> {
     args: &'a Args,
@@ -31,23 +33,13 @@ pub struct Build<'a> {
 
 impl<'a> Build<'a> {
     /// Reads the manifest, lists the sources and finds the commit to compare with.
-    pub fn open(args: &'a Args, observer: &'a dyn Observer) -> Result<Self> {
-        let manifest = project::locate(args.manifest_path.as_deref())?;
-        let Some(project) = Project::open(Tree::on_disk(&manifest.folder), &manifest.name)? else {
-            let path = manifest.folder.join(&manifest.name);
-            return Err(Error::new(Code::Manifest, format!("there is no {}", path.display())));
-        };
-        for warning in &project.warnings {
-            observer.diagnostic(warning);
-        }
-        if project.paths.is_empty() {
-            return Err(Error::new(Code::Manifest, "there are no sources to build"));
-        }
+    pub fn open(args: &'a Args, levels: &Levels, observer: &'a dyn Observer) -> Result<Self> {
+        let show = |report: &Report| observer.diagnostic(report);
+        let (project, manifest_name) = Project::find(args.manifest_path.as_deref(), levels, show)?;
         let old_tree = match &args.against {
             Some(reference) => Some(project.tree.at(reference)?),
             None => None,
         };
-        let manifest_name = manifest.name;
         Ok(Self { args, observer, project, manifest_name, old_tree, compiled: None })
     }
 
@@ -109,6 +101,11 @@ impl<'a> Build<'a> {
     /// Writes the snapshots, the lock and the stamp.
     fn write(&self, plan: &Plan, access: WriteAccess, inputs: Inputs) -> Result<Outcome> {
         let tree = &self.project.tree;
+        for change in plan.old_lock.iter().flat_map(|old| plan.lock.tokenizer_changes(old)) {
+            let warning =
+                Error::new(Code::TokenizerChanged, change).in_file(tree.shown(lock::FILE));
+            self.project.warn(warning.into_warning(), |report| self.observer.diagnostic(report))?;
+        }
         let mut written = Digests::new();
         let mut snapshots = Vec::new();
         for snapshot in &plan.stale_snapshots {
@@ -120,13 +117,6 @@ impl<'a> Build<'a> {
 
         let mut lock = None;
         if plan.is_lock_stale() {
-            if let Some(old_lock) = &plan.old_lock {
-                for change in plan.lock.tokenizer_changes(old_lock) {
-                    let warning = Error::new(Code::TokenizerChanged, change);
-                    self.observer
-                        .diagnostic(&warning.in_file(tree.shown(lock::FILE)).into_warning());
-                }
-            }
             let text = plan.lock.text()?;
             files::replace(&tree.path(lock::FILE), text.as_bytes())?;
             written.insert(lock::FILE.into(), Some(digest(text.as_bytes())));

@@ -1,6 +1,7 @@
 //! The changes to any number of grammars, and whether they fail a run.
 
-use sgc_compiler::diff::{Diff, Verdict};
+use super::comparison::{Comparison, verdict_of};
+use sgc_compiler::diff::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
@@ -8,6 +9,8 @@ pub enum FailOn {
     Wider,
     /// The verdict is not equal, or a grammar was added or removed
     Any,
+    /// As wider, but by declared keys, as the code that reads the output sees it
+    Breaking,
 }
 
 #[derive(Default)]
@@ -17,25 +20,23 @@ pub struct ChangeSet {
     pub(super) tokenizers: Vec<String>,
     /// A sentence for each change to a tokenizer.
     pub tokenizer_changes: Vec<String>,
+    pub gate: Option<FailOn>,
 }
 
 pub(super) struct GrammarChange {
     pub name: String,
+    /// The file that has the grammar, or had it.
+    pub file: String,
     /// The tokenizers whose artifacts have this change.
     pub tokenizers: Vec<String>,
     pub kind: ChangeKind,
 }
 
-pub(super) enum ChangeKind {
+pub enum ChangeKind {
     Added,
     Removed,
     /// Both sides have the grammar.
-    Compared {
-        /// The file that an annotation is put on.
-        file: String,
-        /// An error says why the two could not be compared.
-        diff: Result<Diff, String>,
-    },
+    Compared(Box<Comparison>),
 }
 
 impl ChangeSet {
@@ -43,65 +44,70 @@ impl ChangeSet {
         Self { tokenizers, ..Self::default() }
     }
 
-    pub fn push_added(&mut self, name: &str) {
-        self.push(name, ChangeKind::Added);
-    }
-
-    pub fn push_removed(&mut self, name: &str) {
-        self.push(name, ChangeKind::Removed);
-    }
-
-    pub fn push_compared(&mut self, name: &str, file: &str, diff: Diff) {
-        self.push(name, ChangeKind::Compared { file: file.into(), diff: Ok(diff) });
+    pub fn push(&mut self, name: &str, file: &str, kind: ChangeKind) {
+        let tokenizers = self.tokenizers.clone();
+        self.grammars.push(GrammarChange {
+            name: name.into(),
+            file: file.into(),
+            tokenizers,
+            kind,
+        });
     }
 
     /// Adds a comparison that holds for only some `tokenizers`. If the grammar already has one with
-    /// the same verdict, they join that one instead. A grammar's calls must follow each other.
-    pub fn push_compared_for(
-        &mut self,
-        tokenizers: &[&str],
-        name: &str,
-        file: &str,
-        diff: Result<Diff, String>,
-    ) {
-        let kind = ChangeKind::Compared { file: file.into(), diff };
+    /// the same verdicts, they join that one instead. A grammar's calls must follow each other.
+    pub fn push_for(&mut self, tokenizers: &[&str], name: &str, file: &str, kind: ChangeKind) {
+        let verdicts =
+            |kind: &ChangeKind| [None, Some(FailOn::Breaking)].map(|it| kind.verdict(it));
         let tokenizers: Vec<_> = tokenizers.iter().map(|&name| name.to_owned()).collect();
         for earlier in self.grammars.iter_mut().rev().take_while(|change| change.name == name) {
-            if earlier.kind.verdict() == kind.verdict() {
+            if verdicts(&earlier.kind) == verdicts(&kind) {
                 earlier.tokenizers.extend(tokenizers);
                 earlier.tokenizers.sort();
                 return;
             }
         }
-        self.grammars.push(GrammarChange { name: name.into(), tokenizers, kind });
+        self.grammars.push(GrammarChange {
+            name: name.into(),
+            file: file.into(),
+            tokenizers,
+            kind,
+        });
     }
 
-    fn push(&mut self, name: &str, kind: ChangeKind) {
-        let tokenizers = self.tokenizers.clone();
-        self.grammars.push(GrammarChange { name: name.into(), tokenizers, kind });
+    pub fn fails(&self) -> bool {
+        self.grammars.iter().any(|change| self.is_failed_by(change))
     }
 
-    pub fn fails(&self, fail_on: FailOn) -> bool {
-        self.grammars.iter().any(|change| match fail_on {
-            FailOn::Wider => change.kind.is_breaking(),
-            FailOn::Any => change.kind.verdict() != Verdict::Equal,
-        })
+    pub(super) fn is_failed_by(&self, change: &GrammarChange) -> bool {
+        self.gate.is_some_and(|gate| change.kind.fails(gate))
+    }
+}
+
+impl From<Comparison> for ChangeKind {
+    fn from(comparison: Comparison) -> Self {
+        Self::Compared(Box::new(comparison))
     }
 }
 
 impl ChangeKind {
-    /// A grammar that one side lacks counts there as allowing nothing.
-    pub fn verdict(&self) -> Verdict {
+    /// The verdict that `gate` goes by. A grammar that one side lacks allows nothing there.
+    pub(super) fn verdict(&self, gate: Option<FailOn>) -> Verdict {
         match self {
             Self::Added => Verdict::Wider,
             Self::Removed => Verdict::Narrower,
-            Self::Compared { diff: Ok(diff), .. } => diff.verdict(),
-            Self::Compared { diff: Err(_), .. } => Verdict::Unknown,
+            Self::Compared(comparison) => verdict_of(comparison.judged_by(gate)),
         }
     }
 
-    /// Whether a program that read the old outputs may fail on the new. An added grammar has none.
-    pub fn is_breaking(&self) -> bool {
-        !matches!(self, Self::Added) && self.verdict().may_break_readers()
+    /// An added grammar has no reader yet that it could break.
+    pub(super) fn fails(&self, gate: FailOn) -> bool {
+        let verdict = self.verdict(Some(gate));
+        match gate {
+            FailOn::Any => verdict != Verdict::Equal,
+            FailOn::Wider | FailOn::Breaking => {
+                !matches!(self, Self::Added) && verdict.may_break_readers()
+            }
+        }
     }
 }

@@ -1,19 +1,18 @@
 //! Prints a [`ChangeSet`] as text, JSON lines, annotations or Markdown.
 
-use super::changes::{ChangeKind, ChangeSet, GrammarChange};
+use super::changes::{ChangeKind, ChangeSet, FailOn, GrammarChange};
+use super::words::{other_changes, status};
 use crate::error::{Code, Error, Result};
 use crate::output::{Output, OutputFormat, code_block, code_span, printable};
 use serde_json::{Value, json};
 use sgc_compiler::Report;
-use sgc_compiler::diff::Verdict;
-
-/// The characters shown of an example output.
-const MAX_EXAMPLE_LENGTH: usize = 200;
+use sgc_compiler::diff::Diff;
 
 pub fn print_changes(changes: &ChangeSet, out: &Output) -> Result<()> {
     if out.format == OutputFormat::Markdown {
         return out.line(markdown(changes));
     }
+    print_summary(changes, out)?;
     for sentence in &changes.tokenizer_changes {
         if out.format == OutputFormat::Text {
             out.line(printable(sentence))?;
@@ -24,8 +23,8 @@ pub fn print_changes(changes: &ChangeSet, out: &Output) -> Result<()> {
     }
     for change in &changes.grammars {
         match out.format {
-            OutputFormat::Json => out.line(json_line(change))?,
-            OutputFormat::Github if is_unchanged(&change.kind) => {}
+            OutputFormat::Json => out.line(json_line(changes, change))?,
+            OutputFormat::Github if changes.is_unchanged(change) => {}
             OutputFormat::Github => out.finding(&annotation(changes, change), json!({}))?,
             _ => out.line(text(changes, change))?,
         }
@@ -33,9 +32,29 @@ pub fn print_changes(changes: &ChangeSet, out: &Output) -> Result<()> {
     Ok(())
 }
 
+/// JSON has none, since each of its lines says whether it fails the gate.
+fn print_summary(changes: &ChangeSet, out: &Output) -> Result<()> {
+    let Some(summary) = changes.summary() else { return Ok(()) };
+    match (out.format, changes.gate_name()) {
+        (OutputFormat::Text, _) => {
+            out.line(&summary.sentence)?;
+            for change in summary.named {
+                out.line(printable(&format!("  {} in {}", changes.title(change), change.file)))?;
+            }
+            out.line("")
+        }
+        (OutputFormat::Github, Some(gate)) => summary.named.iter().try_for_each(|change| {
+            let message = format!("{} fails the `{gate}` gate", changes.title(change));
+            let error = Error::new(Code::Gate, message).in_file(&change.file);
+            out.finding(&error.into_report(), json!({}))
+        }),
+        _ => Ok(()),
+    }
+}
+
 fn text(changes: &ChangeSet, change: &GrammarChange) -> String {
-    let mut text = format!("{}: {}", printable(&title(changes, change)), summary(&change.kind));
-    for line in details(&change.kind) {
+    let mut text = format!("{}: {}", printable(&changes.title(change)), changes.headline(change));
+    for line in changes.details(change) {
         text += &format!("\n  {line}");
     }
     text
@@ -45,34 +64,35 @@ fn text(changes: &ChangeSet, change: &GrammarChange) -> String {
 fn annotation(changes: &ChangeSet, change: &GrammarChange) -> Report {
     let text = text(changes, change);
     let report = match &change.kind {
-        ChangeKind::Compared { file, .. } => {
-            Report::new(change.kind.verdict().name(), text).in_file(file)
+        ChangeKind::Compared(_) => {
+            Report::new(change.kind.verdict(changes.gate).name(), text).in_file(&change.file)
         }
         ChangeKind::Added | ChangeKind::Removed => Report::new(status(&change.kind), text),
     };
     report.into_warning()
 }
 
-fn json_line(change: &GrammarChange) -> Value {
-    let mut line = json!({
-        "name": change.name,
-        "status": status(&change.kind),
-        "verdict": change.kind.verdict().name(),
-        "only_old": [],
-        "only_new": [],
-        "paths": [],
-        "changes": [],
-    });
-    match &change.kind {
-        ChangeKind::Compared { diff: Ok(diff), .. } => {
-            line["only_old"] = json!(diff.only_old());
-            line["only_new"] = json!(diff.only_new());
-            line["paths"] = json!(diff.paths());
-            line["changes"] = json!(diff.changes());
-        }
-        ChangeKind::Compared { diff: Err(cause), .. } => line["changes"] = json!([cause]),
-        ChangeKind::Added | ChangeKind::Removed => {}
-    }
+fn json_line(changes: &ChangeSet, change: &GrammarChange) -> Value {
+    let comparison = match &change.kind {
+        ChangeKind::Compared(comparison) => Some(comparison),
+        ChangeKind::Added | ChangeKind::Removed => None,
+    };
+    let add_view = |mut object: Value, gate: Option<FailOn>| {
+        let diff = comparison.and_then(|it| it.judged_by(gate).as_ref().ok());
+        object["verdict"] = change.kind.verdict(gate).name().into();
+        object["only_old"] = diff.map(Diff::only_old).unwrap_or_default().into();
+        object["only_new"] = diff.map(Diff::only_new).unwrap_or_default().into();
+        object["paths"] = diff.map(Diff::paths).unwrap_or_default().into();
+        object
+    };
+    let mut line =
+        add_view(json!({"name": change.name, "status": status(&change.kind)}), changes.gate);
+    line["changes"] = comparison.map(|it| other_changes(it)).unwrap_or_default().into();
+    line["descriptions"] = comparison.map(|it| &it.descriptions[..]).unwrap_or_default().into();
+    line["declared"] = add_view(json!({}), Some(FailOn::Breaking));
+    line["breaking"] = change.kind.fails(FailOn::Breaking).into();
+    line["fails_gate"] = changes.is_failed_by(change).into();
+    line["file"] = change.file.as_str().into();
     // Only `sgc build` has tokenizers, and it prints other kinds of line too.
     if !change.tokenizers.is_empty() {
         line["kind"] = "change".into();
@@ -83,19 +103,28 @@ fn json_line(change: &GrammarChange) -> Value {
 
 fn markdown(changes: &ChangeSet) -> String {
     let mut text = "### Grammar changes\n".to_owned();
+    if let Some(summary) = changes.summary() {
+        text += &format!("\n{}\n", summary.sentence);
+        for change in summary.named {
+            let title = code_span(&changes.title(change));
+            text += &format!("- {title} in {}\n", code_span(&change.file));
+        }
+    }
     for sentence in &changes.tokenizer_changes {
         text += &format!("\n{}\n", code_span(sentence));
     }
     let mut unchanged = Vec::new();
     for change in &changes.grammars {
-        let title = code_span(&title(changes, change));
-        if is_unchanged(&change.kind) {
+        let title = code_span(&changes.title(change));
+        if changes.is_unchanged(change) {
             unchanged.push(title);
             continue;
         }
-        let bold = if change.kind.is_breaking() { "**" } else { "" };
-        text += &format!("\n{title}: {bold}{}{bold}\n", summary(&change.kind));
-        let details = details(&change.kind);
+        let is_grave = change.kind.fails(FailOn::Breaking)
+            || (changes.gate != Some(FailOn::Breaking) && change.kind.fails(FailOn::Wider));
+        let bold = if is_grave { "**" } else { "" };
+        text += &format!("\n{title}: {bold}{}{bold}\n", changes.headline(change));
+        let details = changes.details(change);
         if !details.is_empty() {
             text += &format!("\n{}\n", code_block("diff", &details.join("\n")));
         }
@@ -107,65 +136,4 @@ fn markdown(changes: &ChangeSet) -> String {
     } else {
         text + "\nEqual: " + &unchanged.join(", ")
     }
-}
-
-/// The grammar's name, and its tokenizers unless they are all of the project's.
-fn title(changes: &ChangeSet, change: &GrammarChange) -> String {
-    if change.tokenizers == changes.tokenizers {
-        change.name.clone()
-    } else {
-        format!("{} (for {})", change.name, change.tokenizers.join(", "))
-    }
-}
-
-/// Two grammars that allow the same values may still differ, as in the order of their keys.
-fn is_unchanged(kind: &ChangeKind) -> bool {
-    kind.verdict() == Verdict::Equal && details(kind).is_empty()
-}
-
-fn status(kind: &ChangeKind) -> &'static str {
-    match kind {
-        ChangeKind::Added => "added",
-        ChangeKind::Removed => "removed",
-        ChangeKind::Compared { .. } => "compared",
-    }
-}
-
-fn summary(kind: &ChangeKind) -> String {
-    if matches!(kind, ChangeKind::Added | ChangeKind::Removed) {
-        return status(kind).into();
-    }
-    let verdict = kind.verdict();
-    let meaning = match verdict {
-        Verdict::Equal => return verdict.to_string(),
-        Verdict::Narrower => "allows fewer outputs",
-        Verdict::Wider => "allows outputs that it did not",
-        Verdict::Incomparable => "allows new outputs and drops old ones",
-        _ => "could not be decided",
-    };
-    format!("{verdict} ({meaning})")
-}
-
-/// One line for each path, example and other change.
-fn details(kind: &ChangeKind) -> Vec<String> {
-    let diff = match kind {
-        ChangeKind::Compared { diff: Ok(diff), .. } => diff,
-        ChangeKind::Compared { diff: Err(cause), .. } => return vec![printable(cause)],
-        ChangeKind::Added | ChangeKind::Removed => return Vec::new(),
-    };
-    let mut lines = Vec::new();
-    lines.extend(diff.paths().iter().map(|path| printable(path)));
-    lines.extend(diff.only_old().iter().map(|text| format!("- only old: {}", example(text))));
-    lines.extend(diff.only_new().iter().map(|text| format!("+ only new: {}", example(text))));
-    lines.extend(diff.changes().iter().map(|sentence| printable(sentence)));
-    lines
-}
-
-/// An example on one line. It is quoted if it is empty or has white space that would not show.
-fn example(text: &str) -> String {
-    let start: String = text.chars().take(MAX_EXAMPLE_LENGTH).collect();
-    let is_plain = !text.is_empty() && text.trim() == text && !text.contains(char::is_control);
-    let shown = if is_plain { start } else { format!("{start:?}") };
-    let length = text.chars().count();
-    if length > MAX_EXAMPLE_LENGTH { format!("{shown}... ({length} characters)") } else { shown }
 }

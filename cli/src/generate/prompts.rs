@@ -19,6 +19,12 @@ pub struct Request {
     pub params: SamplingParams,
 }
 
+impl Request {
+    pub fn under<'a>(&'a self, grammar: &'a Grammar) -> sgc_decode::Request<'a> {
+        sgc_decode::Request::new(&self.prompt, Some(grammar), &self.params)
+    }
+}
+
 /// The tokens that all the prompts start with. A lone prompt shares none.
 pub fn common_prefix(requests: &[Request]) -> &[u32] {
     if requests.len() < 2 {
@@ -90,6 +96,9 @@ impl<'a> Prompter<'a> {
             if !value[name].is_null() {
                 settings.insert(name.clone(), value[name].clone());
             }
+        }
+        if value["token_budget"] == true {
+            settings.insert("budget_tool_calls".into(), true.into());
         }
         let chat = self.chat(value)?;
         let prompt = if self.args.no_chat_template {

@@ -1,13 +1,19 @@
-//! How results and statistics are shown.
+//! How results are shown.
 
+use super::mask_report::{self, byte_and_field, token_text};
 use crate::error::{Code, Error, Result, Status};
-use crate::output::{Output, OutputFormat, count};
+use crate::output::Output;
 use serde_json::{Value, json};
-use sgc_decode::candle::{DType, Device};
-use sgc_decode::{Completion, FinishReason, Generation, Logprobs, Stats};
+use sgc_decode::{Completion, FinishReason, Generation, Logprobs, MaskReport, Stats};
 use sgc_runtime::internal::turn_syntax;
 use sgc_runtime::{Grammar, Vocabulary};
-use std::time::Duration;
+
+/// All that there is to print for one prompt.
+pub struct Answer {
+    pub generation: Generation,
+    /// One for each completion, or none if they were not asked for.
+    pub mask_reports: Vec<MaskReport>,
+}
 
 /// Prints results, and sums them up.
 pub struct Results<'a> {
@@ -15,8 +21,8 @@ pub struct Results<'a> {
     pub status: Status,
     /// Whether the grammar has a tool format, so that each text is shown as a message.
     pub has_messages: bool,
+    pub stats: Stats,
     grammar: &'a Grammar,
-    stats: Stats,
 }
 
 impl<'a> Results<'a> {
@@ -25,27 +31,38 @@ impl<'a> Results<'a> {
         Ok(Self { out, status: Status::Success, has_messages, grammar, stats: Stats::default() })
     }
 
-    /// The message of a turn as JSON text, unless it was cut off. A turn that cannot be read is
-    /// reported, and does not stop the others.
+    /// The message of a turn as JSON text, unless it was cut off or overruled. A turn that cannot
+    /// be read is reported, and does not stop the others.
     fn message(&mut self, completion: &Completion) -> Option<String> {
-        // What is left of a turn may be whole as it stands, and still lack some of its calls.
-        if !self.has_messages || completion.finish_reason == FinishReason::Length {
+        use sgc_runtime::Error::{Overruled, Unfinished};
+        if !self.has_messages {
             return None;
         }
-        match self.grammar.parse(&completion.text) {
-            Ok(message) => Some(message.to_json()),
-            Err(error) => {
-                self.status = self.out.fail(error.into());
-                None
-            }
-        }
+        let status = match completion.parse(self.grammar) {
+            Ok(message) => return Some(message.to_json()),
+            Err(sgc_decode::Error::Grammar(Unfinished | Overruled { .. })) => Status::Finding,
+            Err(error) => self.out.fail(error.into()),
+        };
+        self.status = self.status.max(status);
+        None
     }
 
-    /// A line for each completion, after the fields of `label`.
-    pub fn print_json(&mut self, generation: &Generation, label: &Value) -> Result<()> {
-        self.add(generation);
+    /// A line for each completion, after the fields of `label`. Its prompt is at `place` in a file.
+    pub fn print_json(
+        &mut self,
+        answer: &Answer,
+        label: &Value,
+        place: Option<&str>,
+    ) -> Result<()> {
+        let generation = &answer.generation;
+        let vocabulary = self.grammar.vocabulary();
+        self.stats += generation.stats;
         for (index, completion) in generation.completions.iter().enumerate() {
-            let mut line = to_json(generation, index, label, self.grammar.vocabulary()).to_string();
+            let mut result = to_json(generation, index, label, vocabulary);
+            if let Some(report) = answer.mask_reports.get(index) {
+                result["mask_report"] = mask_report::to_json(report, vocabulary);
+            }
+            let mut line = result.to_string();
             if self.has_messages {
                 // The message goes in as text, so that its numbers keep all their digits.
                 let message = self.message(completion);
@@ -55,31 +72,55 @@ impl<'a> Results<'a> {
                 );
             }
             self.out.line(line)?;
+            self.report_ending(completion, place);
         }
         Ok(())
     }
 
-    /// The texts, unless they were `streamed`, and a warning for each that did not simply stop.
-    pub fn print_text(&mut self, generation: &Generation, streamed: bool) -> Result<()> {
-        self.add(generation);
-        for completion in &generation.completions {
+    /// The texts, unless they were `streamed`.
+    pub fn print_text(&mut self, answer: &Answer, streamed: bool) -> Result<()> {
+        self.stats += answer.generation.stats;
+        for (index, completion) in answer.generation.completions.iter().enumerate() {
             match self.message(completion) {
                 Some(message) => self.out.line(message)?,
                 None => self.out.line(if streamed { "" } else { &completion.text })?,
             }
-            let (code, message) = match completion.finish_reason {
-                FinishReason::Budget => {
-                    (Code::Budget, "the text is valid, but was closed early to fit --max-tokens")
-                }
-                FinishReason::Repetition => {
-                    (Code::Repetition, "the text is valid, but was closed early as it looped")
-                }
-                FinishReason::Length => (Code::Length, "--max-tokens cut the text short"),
-                _ => continue,
-            };
-            self.out.warn(code, message);
+            self.report_ending(completion, None);
+            if let Some(report) = answer.mask_reports.get(index) {
+                self.out.remark(mask_report::to_text(report, self.grammar.vocabulary()));
+            }
         }
         Ok(())
+    }
+
+    /// Warns unless the output simply stopped.
+    fn report_ending(&mut self, completion: &Completion, place: Option<&str>) {
+        let (code, ending) = match completion.finish_reason {
+            FinishReason::Budget => {
+                (Code::Budget, "the text is valid, but was closed early to fit --max-tokens")
+            }
+            FinishReason::Repetition => {
+                (Code::Repetition, "the text is valid, but was closed early as it looped")
+            }
+            FinishReason::Length => {
+                self.status = self.status.max(Status::Finding);
+                (Code::Length, "--max-tokens cut the text short")
+            }
+            _ => return,
+        };
+        let mut warning = match completion.overruled_at {
+            None => Error::new(code, ending),
+            Some(offset) => {
+                let place = byte_and_field(offset, completion.overruled_field.as_deref());
+                let message = format!("{ending}: the budget overruled the model from {place}");
+                Error::new(code, message)
+                    .with_help("from there on, numbers and choices may not be what the model meant")
+            }
+        };
+        if let Some(place) = place {
+            warning = warning.in_file(place);
+        }
+        self.out.warning(warning);
     }
 
     /// Reports an error, and gives it a line among the results.
@@ -89,65 +130,6 @@ impl<'a> Results<'a> {
         self.status = self.out.fail(report.into());
         self.out.line(label)
     }
-
-    fn add(&mut self, generation: &Generation) {
-        self.stats += generation.stats;
-        for completion in &generation.completions {
-            if completion.finish_reason == FinishReason::Length {
-                self.status = self.status.max(Status::Finding);
-            }
-        }
-    }
-
-    pub fn print_stats(&self, device: &Device, dtype: DType) {
-        let device = match device {
-            Device::Cpu => "cpu",
-            Device::Cuda(_) => "cuda",
-            Device::Metal(_) => "metal",
-        };
-        match self.out.format {
-            OutputFormat::Json => self.out.remark(stats_json(&self.stats, device, dtype)),
-            _ => self.out.remark(stats_text(&self.stats, device, dtype)),
-        }
-    }
-}
-
-fn stats_json(stats: &Stats, device: &str, dtype: DType) -> Value {
-    json!({
-        "device": device,
-        "dtype": dtype.as_str(),
-        "prompt_tokens": stats.prompt_tokens,
-        "output_tokens": stats.output_tokens,
-        "forced_tokens": stats.forced_tokens,
-        "passes": stats.passes,
-        "prompt_seconds": stats.prompt_time.as_secs_f64(),
-        "decode_seconds": stats.decode_time.as_secs_f64(),
-        "mask_seconds": stats.mask_time.as_secs_f64(),
-        "fast_forward_seconds": stats.fast_forward_time.as_secs_f64(),
-    })
-}
-
-fn stats_text(stats: &Stats, device: &str, dtype: DType) -> String {
-    let prompt_seconds = stats.prompt_time.as_secs_f64();
-    let decode_seconds = stats.decode_time.as_secs_f64();
-    let per_second = |amount: f64| if decode_seconds > 0.0 { amount / decode_seconds } else { 0.0 };
-    let share_of_decoding = |time: Duration| {
-        let seconds = time.as_secs_f64();
-        format!("{:.2} ms, {:.3}% of decoding", seconds * 1e3, per_second(seconds) * 100.0)
-    };
-    let prompt_tokens = count(stats.prompt_tokens, "token");
-    let output_tokens = count(stats.output_tokens, "token");
-    let forced_tokens = count(stats.forced_tokens, "token");
-    let rate = per_second(stats.output_tokens as f64);
-    let lines = [
-        format!("device        {device}, {}", dtype.as_str()),
-        format!("prompt        {prompt_tokens} in {prompt_seconds:.2} s"),
-        format!("output        {output_tokens} in {decode_seconds:.2} s, {rate:.1} a second"),
-        format!("passes        {}, with {forced_tokens} forced", stats.passes),
-        format!("masks         {}", share_of_decoding(stats.mask_time)),
-        format!("fast-forward  {}", share_of_decoding(stats.fast_forward_time)),
-    ];
-    lines.join("\n")
 }
 
 fn to_json(generation: &Generation, index: usize, label: &Value, vocabulary: &Vocabulary) -> Value {
@@ -156,6 +138,8 @@ fn to_json(generation: &Generation, index: usize, label: &Value, vocabulary: &Vo
     result["index"] = index.into();
     result["text"] = completion.text.as_str().into();
     result["finish_reason"] = completion.finish_reason.name().into();
+    result["overruled_at"] = json!(completion.overruled_at);
+    result["overruled_field"] = json!(completion.overruled_field);
     result["tokens"] = json!(completion.tokens);
     if let Some(logprob) = completion.cumulative_logprob {
         result["cumulative_logprob"] = logprob.into();
@@ -171,11 +155,7 @@ fn to_json(generation: &Generation, index: usize, label: &Value, vocabulary: &Vo
 
 /// For each position of a text, its token and the likeliest tokens there.
 fn logprobs_json(positions: &[Logprobs], vocabulary: &Vocabulary) -> Value {
-    let scored = |token: u32, logprob: f64| {
-        let text = vocabulary.token_bytes(token).map(String::from_utf8_lossy);
-        let text = text.as_deref().or(vocabulary.special_name(token));
-        json!({"token": token, "text": text, "logprob": logprob})
-    };
+    let scored = |token: u32, logprob: f64| json!({"token": token, "text": token_text(token, vocabulary), "logprob": logprob});
     let mut objects = Vec::new();
     for position in positions {
         let mut object = scored(position.token, position.logprob);

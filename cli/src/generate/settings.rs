@@ -19,6 +19,9 @@ pub struct Args {
     /// Let --max-tokens cut the text, instead of steering it to a valid ending
     #[arg(long = "no-token-budget", action = clap::ArgAction::SetFalse)]
     token_budget: bool,
+    /// Steer a turn in a tool format too, though that can change the values in its calls
+    #[arg(long = "token-budget", conflicts_with = "token_budget")]
+    budget_tool_calls: bool,
     /// Do not end before this many tokens, if the grammar can go on
     #[arg(long, value_name = "N")]
     min_tokens: Option<usize>,

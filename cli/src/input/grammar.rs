@@ -4,7 +4,7 @@ use super::{Input, SourceFile, shown};
 use crate::error::{Code, Error, Result};
 use crate::options::{CompileArgs, FormatArg};
 use crate::output::Output;
-use sgc_compiler::Compiler;
+use sgc_compiler::{Compiler, Report};
 use sgc_runtime::{Artifact, Grammar, Vocabulary};
 use std::path::PathBuf;
 
@@ -26,13 +26,22 @@ impl GrammarArgs {
     /// The grammar for the tokenizer of `compiler`. With none, an artifact uses its own, and a
     /// source gets one token for each byte.
     pub fn load(&self, compiler: Option<&Compiler>, out: &Output) -> Result<Grammar> {
+        Ok(self.load_with_source(compiler, out)?.0)
+    }
+
+    /// The same, and the source if that is what was given.
+    pub fn load_with_source(
+        &self,
+        compiler: Option<&Compiler>,
+        out: &Output,
+    ) -> Result<(Grammar, Option<SourceFile>)> {
         match Input::open(&self.grammar, self.format.format)? {
             Input::Artifact(artifact) => {
                 self.compile.warn_if_given(out);
-                self.pick(artifact, compiler.map(Compiler::vocabulary))
-                    .map_err(|error| error.in_file(shown(&self.grammar)))
+                let grammar = self.pick(artifact, compiler.map(Compiler::vocabulary));
+                Ok((grammar.map_err(|error| error.in_file(shown(&self.grammar)))?, None))
             }
-            Input::Source(file) => self.compile_source(&file, compiler, out),
+            Input::Source(file) => Ok((self.compile_source(&file, compiler, out)?, Some(file))),
         }
     }
 
@@ -47,8 +56,13 @@ impl GrammarArgs {
         let cache = self.compile.cache();
         let compiled = file.compile(cache.as_ref(), &compiler, &self.compile.options());
         let compiled = compiled.map_err(|error| file.report(&error))?;
-        for warning in file.warnings(&compiled) {
-            out.report(&warning);
+        let (warnings, denied): (Vec<_>, Vec<_>) =
+            file.warnings(&compiled, &out.levels).into_iter().partition(Report::is_warning);
+        for report in warnings.iter().chain(denied.iter().skip(1)) {
+            out.report(report);
+        }
+        if let Some(first) = denied.into_iter().next() {
+            return Err(first.into());
         }
         Ok(compiled.into_grammar())
     }

@@ -2,6 +2,7 @@
 
 use super::{Input, shown};
 use crate::error::{Code, Error, Result};
+use crate::warnings::Levels;
 use sgc_compiler::internal::code_of;
 use sgc_compiler::{Cache, Compiled, Compiler, Diagnostic, Format, Options, Report, Source};
 use std::collections::BTreeMap;
@@ -30,6 +31,22 @@ impl SourceFile {
         Source::from_bytes(path, bytes, format).map_err(|error| Error::from(error).in_file(shown))
     }
 
+    /// The part of `whole` at `pointer`, which is all of it if the pointer is empty.
+    pub fn select(
+        whole: &Source,
+        pointer: &str,
+        shown: &str,
+        format: Option<Format>,
+    ) -> Result<Source> {
+        let part = whole.select(pointer).map_err(|error| error.report(whole, shown))?;
+        Ok(match format {
+            Some(format) if format != part.format() => {
+                Source::new(part.name(), format, part.text())
+            }
+            _ => part,
+        })
+    }
+
     pub fn compile(
         &self,
         cache: Option<&Cache>,
@@ -42,7 +59,8 @@ impl SourceFile {
         }
     }
 
-    pub fn warnings(&self, compiled: &Compiled) -> Vec<Report> {
+    /// Those that are denied are errors.
+    pub fn warnings(&self, compiled: &Compiled, levels: &Levels) -> Vec<Report> {
         let mut reports = Vec::new();
         for warning in compiled.warnings() {
             let report = match code_of(warning) {
@@ -50,9 +68,14 @@ impl SourceFile {
                 Code::CacheUnwritable => Report::from(warning.clone()),
                 _ => self.report(warning),
             };
-            reports.push(report.into_warning());
+            reports.extend(levels.apply(report.into_warning()));
         }
         reports
+    }
+
+    /// The source, and its path as messages show it.
+    pub fn written(&self) -> (&Source, &str) {
+        (&self.source, &self.path)
     }
 
     pub fn report(&self, diagnostic: &Diagnostic) -> Report {
@@ -65,7 +88,12 @@ pub fn check_names<'a>(files: impl IntoIterator<Item = &'a SourceFile>) -> Resul
     let mut paths = BTreeMap::new();
     for SourceFile { path, source } in files {
         if let Some(first) = paths.insert(source.name(), path) {
-            let message = format!("{first} and {path} would both be named `{}`", source.name());
+            let both = if first == path {
+                format!("two parts of {path}")
+            } else {
+                format!("{first} and {path}")
+            };
+            let message = format!("{both} would both be named `{}`", source.name());
             return Err(Error::new(Code::DuplicateName, message).with_help("rename one of them"));
         }
     }

@@ -1,19 +1,7 @@
 //! Shows text from a source so that a terminal, Markdown or GitHub Actions takes it only as text.
 
 use sgc_compiler::Report;
-
-/// `text` with its control characters escaped.
-pub fn printable(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if character.is_control() {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
-}
+pub use sgc_compiler::internal::escape_controls as printable;
 
 /// Markdown that shows `text` as it is, on one line.
 pub fn code_span(text: &str) -> String {

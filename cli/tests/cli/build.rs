@@ -198,6 +198,8 @@ fn against_reads_the_sources_at_a_commit() {
     s.sgc("build --against HEAD --fail-on wider").exits(1).says("broken: unknown");
     s.shell("git commit -qam mend").exits(0);
     s.edit("grammars/review.json", "A review", "Reworded");
+    s.sgc("build --against HEAD --fail-on any").exits(0).says(r#""A review" -> "Reworded""#);
+    s.edit("grammars/review.json", "Reworded\",", "A review\", \"title\": \"Review\",");
     assert_eq!(s.sgc("build --against HEAD --fail-on any").exits(0).stdout, "");
 
     s.write("parts/id.json", r#"{"enum": [1]}"#);

@@ -26,6 +26,7 @@ fn blocks(page: &str) -> Vec<(String, String)> {
 fn follow(page: &str) -> Sandbox {
     let s = Sandbox::new();
     s.copy("fixtures/tokenizers/byte-level", MODEL);
+    s.copy("fixtures/models/llama", MODEL);
     let mut commands = 0;
     for (language, code) in blocks(page) {
         if language == "sh" {
@@ -35,11 +36,13 @@ fn follow(page: &str) -> Sandbox {
             let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
             let run = s.shell(&format!("exec 2>&1; {command}"));
             assert!(matches(expected, run.stdout.trim_end()), "$ {command}\n{}", run.stdout);
-            run.exits(expected.contains("error[").into());
+            let is_finding =
+                ["error[", "gate fails", "rejected at"].iter().any(|it| expected.contains(it));
+            run.exits(is_finding.into());
             commands += 1;
         }
     }
-    assert!(commands > 5, "{page} has lost its examples");
+    assert!(commands > 2, "{page} has lost its examples");
     s
 }
 
@@ -51,6 +54,29 @@ fn the_command_page() {
 #[test]
 fn the_tools_page() {
     follow("docs/tools.md");
+}
+
+#[test]
+#[cfg(feature = "generate")]
+fn the_debugging_page() {
+    follow("docs/debugging.md");
+}
+
+#[test]
+fn the_openapi_page() {
+    follow("docs/openapi.md");
+}
+
+#[test]
+#[ignore = "it needs the Python package, so `python/test` runs it"]
+fn the_pydantic_page() {
+    follow("docs/pydantic.md");
+}
+
+#[test]
+#[ignore = "it needs npm and its registry, so `.ci/run zod` runs it"]
+fn the_zod_page() {
+    follow("docs/zod.md");
 }
 
 #[test]

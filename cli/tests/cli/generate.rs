@@ -152,3 +152,73 @@ fn weights_can_be_named_by_their_file() {
     let run = s.sgc("generate word.gbnf -p Hi -m models --gguf qwen2.gguf -t bpe");
     run.exits(2).says("the model has 64 tokens");
 }
+
+#[test]
+fn an_overruled_output_says_from_which_byte_and_field() {
+    let s = sandbox();
+    s.write(
+        "note.json",
+        r#"{"properties": {"note": {"type": "string"}}, "required": ["note"], "type": "object"}"#,
+    );
+    s.write("prompts.jsonl", "\"Hi\"\n");
+    let flags = "note.json --whitespace compact --closed-objects --max-tokens 16";
+    let result =
+        generate(&s, &format!("{flags} -p Hi --output-format json")).exits(0).json().remove(0);
+    let offset = result["overruled_at"].as_u64().unwrap() as usize;
+    assert_eq!(result["overruled_field"], "$.note");
+    let words = format!("overruled the model from byte {offset}, in $.note");
+    generate(&s, &format!("{flags} -p Hi")).exits(0).says(&words);
+    let batch = generate(&s, &format!("{flags} --prompts prompts.jsonl")).exits(0);
+    assert!(batch.stderr.contains(&words) && batch.stderr.contains("prompts.jsonl:1"));
+    generate(&s, &format!("{flags} -p Hi --deny budget")).exits(2);
+
+    // With no budget, the model writes the same up to that byte, and then something else.
+    let free = generate(&s, &format!("{flags} -p Hi --no-token-budget --output-format json"));
+    let free = &free.exits(1).json()[0];
+    let [tight, free_text] = [&result, free].map(|it| it["text"].as_str().unwrap().as_bytes());
+    assert_eq!(tight[..offset], free_text[..offset]);
+    assert_ne!(tight, free_text);
+    assert_eq!(free.get("overruled_at"), Some(&Value::Null));
+}
+
+#[test]
+fn a_turn_has_no_budget_unless_asked_and_an_overruled_one_is_no_message() {
+    let s = sandbox();
+    let parameters = r#"{"properties": {"text": {"type": "string"}}, "required": ["text"]}"#;
+    let tools = format!(r#"[{{"name": "say", "parameters": {parameters}}}]"#);
+    s.write("say.json", format!(r#"{{"tools": {tools}, "tool_choice": "required"}}"#));
+    let flags = "say.json --tool-format hermes -p Hi --max-tokens 70 --output-format json";
+    for (flag, reason) in [("", "length"), (" --token-budget", "budget")] {
+        let result = generate(&s, &format!("{flags}{flag}")).exits(1).json().remove(0);
+        assert_eq!((&result["finish_reason"], &result["message"]), (&json!(reason), &Value::Null));
+        assert_eq!(result["overruled_at"].is_u64(), reason == "budget");
+    }
+}
+
+#[test]
+fn a_mask_report_agrees_with_the_models_own_probabilities() {
+    let s = sandbox();
+    s.write("bit.gbnf", r#"root ::= [01]{3}"#);
+    let result =
+        generate(&s, "bit.gbnf -p Hi --mask-report --logprobs -1").exits(0).json().remove(0);
+    let report = &result["mask_report"];
+    let mut offset = 0;
+    for (position, entry) in result["logprobs"].as_array().unwrap().iter().enumerate() {
+        let top = entry["top"].as_array().unwrap();
+        let choice = &report["overruled"][position];
+        assert_eq!((&choice["offset"], &choice["wanted"]), (&json!(offset), &top[0]["token"]));
+        if offset < 3 {
+            let is_bit = |c: char| "01".contains(c);
+            let fits =
+                |text: &str| (1..=3 - offset).contains(&text.len()) && text.chars().all(is_bit);
+            let allowed = top.iter().filter(|entry| entry["text"].as_str().is_some_and(fits));
+            let kept: f64 = allowed.map(|entry| entry["logprob"].as_f64().unwrap().exp()).sum();
+            assert!((report["removed"][position].as_f64().unwrap() + kept - 1.0).abs() < 1e-6);
+        }
+        offset += entry["text"].as_str().unwrap().len();
+    }
+    assert!(offset > 3, "the end token is the last");
+    generate(&s, "review.json -p Hi --mask-report --max-tokens 40")
+        .exits(0)
+        .says("byte 0, in $: wanted");
+}

@@ -38,6 +38,7 @@ fn every_field_is_in_the_manual_and_in_the_snapshots() {
     for line in [
         "compile g/review.json -t bpe -o a.sgc",
         r#"check a.sgc --text {"mood":"bad"} --text {"stars":1}"#,
+        r#"explain a.sgc --text {"mood":" --token x"#,
         "sample a.sgc",
         "inspect a.sgc",
         "inspect a.sgc --dump",

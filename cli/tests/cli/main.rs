@@ -7,13 +7,17 @@ mod compat;
 mod diff;
 #[cfg(unix)]
 mod docs;
+mod explain;
 #[cfg(feature = "generate")]
 mod generate;
 mod inspect;
 mod json;
 mod lint;
 mod options;
+mod parts;
+mod review;
 mod sandbox;
 mod snapshots;
 mod stored;
 mod tools;
+mod warnings;

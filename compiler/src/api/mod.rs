@@ -4,9 +4,12 @@ pub(crate) mod build_script;
 pub(crate) mod cache;
 pub(crate) mod compiler;
 pub mod diff;
+pub mod explain;
 pub mod internal;
 pub mod lint;
 mod record;
 mod render;
 pub(crate) mod report;
 pub(crate) mod templates;
+#[cfg(feature = "typed")]
+pub(crate) mod typed;

@@ -41,6 +41,7 @@ struct ReportFields {
     file: Option<String>,
     excerpt: Option<Excerpt>,
     pointer: Option<String>,
+    notes: Vec<String>,
     help: Option<String>,
 }
 
@@ -60,14 +61,19 @@ struct Excerpt {
 impl Diagnostic {
     /// Places this diagnostic in `source`, which the reader knows as `path`.
     pub fn report(&self, source: &Source, path: &str) -> Report {
-        let (path, text) = match self.file() {
-            None => (path.to_owned(), Some(source.text().into())),
-            Some(file) => (format!("{}{file}", folder(path)), source.referenced_text(file)),
-        };
-        let report = Report::from(self.clone()).in_file(path);
-        match (text, self.span()) {
+        let (written, text) = source.as_written(self);
+        let report = Report::from(written.clone()).in_file(self.shown_file(path));
+        match (text, written.span()) {
             (Some(text), Some(span)) => report.at(&text, span),
             _ => report,
+        }
+    }
+
+    /// The file that holds the fault, given the `path` of the source.
+    fn shown_file(&self, path: &str) -> String {
+        match self.file() {
+            None => path.to_owned(),
+            Some(file) => format!("{}{file}", folder(path)),
         }
     }
 }
@@ -167,6 +173,27 @@ impl Report {
         self
     }
 
+    /// Makes a warning an error, and says that it was denied.
+    #[doc(hidden)]
+    pub fn into_denied(mut self) -> Self {
+        self.0.is_warning = false;
+        self.0.message += " (this warning is denied)";
+        self
+    }
+
+    /// The offending line, or as much of it as a report shows.
+    pub(crate) fn line_text(&self) -> Option<String> {
+        let Excerpt { before, marked, after, .. } = self.0.excerpt.as_ref()?;
+        Some(format!("{before}{marked}{after}").trim().to_owned())
+    }
+
+    /// Adds a line that leads to the cause.
+    #[doc(hidden)]
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
     /// Adds a fix.
     #[doc(hidden)]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -209,6 +236,19 @@ fn printable_end(text: &str, limit: usize) -> String {
     }
 }
 
+/// `text` with its control characters escaped, for where no carets have to line up with it.
+pub fn escape_controls(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
 /// `text` on one line, and safe for a terminal.
 fn printable(text: &str) -> String {
     let mut out = String::new();
@@ -246,7 +286,8 @@ impl ReportStyles {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ReportFields { is_warning, code, message, file, excerpt, pointer, help } = &*self.0;
+        let ReportFields { is_warning, code, message, file, excerpt, pointer, notes, help } =
+            &*self.0;
         let ReportStyles { alert, margin, bold, reset } =
             if f.alternate() { ReportStyles::coloured(self) } else { ReportStyles::default() };
         let shown = |text: &str| printable_start(text, MAX_TEXT_LENGTH);
@@ -269,6 +310,9 @@ impl fmt::Display for Report {
         }
         if let Some(pointer) = pointer {
             write!(f, "{new_line} ={reset} pointer: #{}", shown(pointer))?;
+        }
+        for note in notes {
+            write!(f, "{new_line} ={reset} note: {}", shown(note))?;
         }
         if let Some(help) = help {
             write!(f, "{new_line} ={reset} help: {}", shown(help))?;

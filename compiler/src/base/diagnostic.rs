@@ -90,6 +90,8 @@ impl From<sgc_runtime::Error> for Diagnostic {
             Error::Io { .. } => Code::Io,
             Error::WrongTokenizer { .. } => Code::WrongTokenizer,
             Error::BudgetTooSmall { .. } => Code::Budget,
+            Error::Unfinished => Code::Unfinished,
+            Error::Overruled { .. } => Code::Overruled,
             _ => Code::Artifact,
         };
         Self::new(code, error.to_string())

@@ -65,8 +65,12 @@ pub struct SamplingParams {
     /// A beam's score is its log probability over its length, prompt included, to this power.
     /// Default 1.
     pub length_penalty: f64,
-    /// Steer the text to a valid ending within `max_tokens`. Default true.
+    /// Steer the text to a valid ending within `max_tokens`. Default true. A grammar with a tool
+    /// format also needs `budget_tool_calls`.
     pub token_budget: bool,
+    /// Apply the token budget to a grammar with a tool format too. Default false, because a call
+    /// that is cut off fails to parse, while one that is steered may have the wrong values.
+    pub budget_tool_calls: bool,
     /// Feed the text that the grammar forces in one pass. Default true.
     pub fast_forward: bool,
 }
@@ -97,6 +101,7 @@ impl Default for SamplingParams {
             beam_width: None,
             length_penalty: 1.0,
             token_budget: true,
+            budget_tool_calls: false,
             fast_forward: true,
         }
     }

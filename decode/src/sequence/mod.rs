@@ -32,6 +32,8 @@ pub(crate) struct Sequence<Cache> {
     /// The reason to give once the text is complete. It is `Stop` until the budget or a repetition
     /// steers the text.
     reason_if_completed: FinishReason,
+    /// The length of the text when the budget first refused the model's choice.
+    overruled_at: Option<usize>,
     text: OutputText,
     thought: Thought,
 }
@@ -49,6 +51,7 @@ impl<Cache> Sequence<Cache> {
             rng: fastrand::Rng::with_seed(0),
             finish_reason: None,
             reason_if_completed: FinishReason::Stop,
+            overruled_at: None,
             text: OutputText::default(),
             thought: Thought::after_prompt(request),
         }
@@ -107,8 +110,9 @@ impl<Cache> Sequence<Cache> {
         self.count_acceptable(&[token]) == 1
     }
 
-    /// Records that the budget refused the model's choice, which the finish reason will show.
+    /// Records that the budget refused the model's choice.
     pub(crate) fn note_overruled_by_budget(&mut self) {
+        self.overruled_at.get_or_insert(self.text.bytes().len());
         if self.reason_if_completed == FinishReason::Stop {
             self.reason_if_completed = FinishReason::Budget;
         }
@@ -218,11 +222,16 @@ impl<Cache> Sequence<Cache> {
         }
     }
 
-    pub(crate) fn into_completion(self) -> Completion {
+    pub(crate) fn into_completion(self, request: &CheckedRequest) -> Completion {
         let logprobs = self.logprobs.iter().map(|entry| entry.logprob);
         let cumulative_logprob = logprobs.reduce(|sum, logprob| sum + logprob);
+        let text = self.text.bytes();
+        // A stop string may have cut the text before that byte.
+        let overruled_at = self.overruled_at.map(|offset| offset.min(text.len()));
         Completion {
-            text: String::from_utf8_lossy(self.text.bytes()).into_owned(),
+            text: String::from_utf8_lossy(text).into_owned(),
+            overruled_at,
+            overruled_field: overruled_at.and_then(|end| request.grammar?.path_at(&text[..end])),
             tokens: self.tokens,
             finish_reason: self.finish_reason.unwrap_or(FinishReason::Abort),
             logprobs: self.logprobs,

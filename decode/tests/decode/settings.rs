@@ -57,6 +57,24 @@ fn max_tokens_steers_or_cuts() {
 }
 
 #[test]
+fn a_completion_says_where_the_budget_changed_a_number() {
+    let schema = r#"{"properties": {"amount": {"minimum": 1, "type": "integer"}}}"#;
+    let grammar = compile(Format::JsonSchema, schema, &Options::default());
+    let meant = r#"{"amount":20000}"#;
+    for beam_width in [None, Some(1)] {
+        let run = |max_tokens| {
+            let params = greedy(|p| (p.max_tokens, p.beam_width) = (Some(max_tokens), beam_width));
+            Toy::spelling(meant).run(Some(&grammar), &params).unwrap().completions.remove(0)
+        };
+        let whole = run(meant.len() + 1);
+        assert_eq!((&*whole.text, whole.overruled_at), (meant, None));
+        let short = run(meant.len() - 1);
+        assert_eq!((&*short.text, short.overruled_at), (r#"{"amount":200}"#, Some(13)));
+        assert_eq!(short.overruled_field.as_deref(), Some("$.amount"));
+    }
+}
+
+#[test]
 fn the_context_limits_the_output() {
     let with_context = |context| Toy { context: Some(context), ..abc() };
     check(with_context(6).complete("[a]*", |_| {}), "aaa", "budget");

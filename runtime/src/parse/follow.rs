@@ -14,6 +14,13 @@ pub struct Position {
     pub offset: usize,
 }
 
+impl Position {
+    /// Whether this is the end of `text`, and that is a whole output.
+    pub fn accepts(&self, text: &[u8]) -> bool {
+        self.offset == text.len() && self.matcher.is_accepting()
+    }
+}
+
 /// A token that the grammar asks for by its id, and how a text shows it.
 pub(super) struct NamedToken<'a> {
     pub id: u32,
@@ -36,7 +43,12 @@ pub(super) fn named_tokens(grammar: &Grammar) -> Vec<NamedToken<'_>> {
 
 /// The furthest that any reading of `text` gets, or `None` if one of them is accepted.
 pub fn rejection(grammar: &Grammar, text: &[u8]) -> Option<Position> {
-    let is_accepted = |end: &Position| end.offset == text.len() && end.matcher.is_accepting();
+    Some(furthest(grammar, text)).filter(|end| !end.accepts(text))
+}
+
+/// The furthest that any reading of `text` gets. One that is accepted is preferred.
+pub fn furthest(grammar: &Grammar, text: &[u8]) -> Position {
+    let is_accepted = |end: &Position| end.accepts(text);
     let mut tokens = named_tokens(grammar);
     tokens.retain(|token| text.windows(token.name.len()).any(|part| part == token.name));
     let mut furthest = follow(grammar, text, &tokens);
@@ -52,7 +64,7 @@ pub fn rejection(grammar: &Grammar, text: &[u8]) -> Option<Position> {
             furthest = end;
         }
     }
-    (!is_accepted(&furthest)).then_some(furthest)
+    furthest
 }
 
 /// Takes the longest token that fits, again and again. This is for a grammar that counts tokens.

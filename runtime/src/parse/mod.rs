@@ -5,15 +5,18 @@
 
 mod cursor;
 pub mod follow;
+pub mod path;
+pub mod prefix;
 mod scalars;
 #[allow(missing_docs, reason = "public only to the compiler, through `internal`")]
 pub mod syntax;
 mod turn;
+mod unfinished;
 mod values;
 
 use crate::format::metadata;
 use crate::format::section::SectionKind;
-use crate::{Error, Grammar};
+use crate::{Error, Grammar, Info};
 use follow::{Position, named_tokens, rejection};
 use scalars::quoted;
 use syntax::TurnSyntax;
@@ -96,6 +99,30 @@ pub fn turn_syntax(grammar: &Grammar) -> Result<Option<TurnSyntax>, Error> {
     syntax.map_err(|flaw| SectionKind::TURN.damaged(Some(&grammar.name), flaw))
 }
 
+fn option<'i>(info: &'i Info, wanted: &str) -> Option<&'i str> {
+    let (_, value) = info.options.iter().find(|(name, _)| name == wanted)?;
+    Some(value)
+}
+
+fn has_leading_space(info: &Info) -> bool {
+    option(info, "leading-space") == Some("true")
+}
+
+fn is_json(info: &Info) -> bool {
+    option(info, "output") == Some("json")
+}
+
+/// The end of `text` that is JSON, if the grammar's output is JSON and any reasoning is over.
+pub fn json_part<'t>(info: &Info, text: &'t str) -> Option<&'t str> {
+    if !is_json(info) {
+        return None;
+    }
+    match option(info, "reasoning-end") {
+        Some(closing) => Some(text.split_once(closing)?.1),
+        None => Some(text),
+    }
+}
+
 impl Grammar {
     /// What the finished output `text` says. It must show special tokens by their names, and may
     /// end with the name of an end token.
@@ -104,17 +131,26 @@ impl Grammar {
     /// if the grammar does not allow it.
     pub fn parse(&self, text: &str) -> Result<Parsed, Error> {
         let text = self.complete_part(text)?;
-        let options = self.info()?.options;
-        let option = |wanted| options.iter().find(|(name, _)| name == wanted).map(|it| &*it.1);
+        let info = self.info()?;
         if let Some(syntax) = turn_syntax(self)? {
-            let has_leading_space = option("leading-space") == Some("true");
-            return turn::read(&syntax, text, has_leading_space).map(Parsed::Message);
+            return turn::read(&syntax, text, has_leading_space(&info)).map(Parsed::Message);
         }
-        if option("output") != Some("json") {
-            return Ok(Parsed::Text(text.into()));
+        Ok(match json_part(&info, text) {
+            Some(json) => Parsed::Json(json.trim().into()),
+            None => Parsed::Text(text.into()),
+        })
+    }
+
+    /// As [`parse`](Self::parse), for an output that was written under a token budget.
+    /// `overruled_at` is the byte at which the budget first changed the model's choice, if it did.
+    ///
+    /// A turn that the budget has changed is valid, but its calls may have other values than the
+    /// model meant. So it gives [`Error::Overruled`] and no message.
+    pub fn parse_budgeted(&self, text: &str, overruled_at: Option<usize>) -> Result<Parsed, Error> {
+        match (self.parse(text)?, overruled_at) {
+            (Parsed::Message(_), Some(offset)) => Err(Error::Overruled { offset }),
+            (parsed, _) => Ok(parsed),
         }
-        let parts = option("reasoning-end").and_then(|closing| text.split_once(closing));
-        Ok(Parsed::Json(parts.map_or(text, |(_, value)| value).trim().into()))
     }
 
     /// `text` without any end token, if that is a whole output.

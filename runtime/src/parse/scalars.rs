@@ -61,20 +61,25 @@ pub(super) fn string<'t>(
 }
 
 fn escaped(text: &str, quote: char, is_python: bool) -> Option<(String, &str)> {
+    let (value, rest) = characters(text.strip_prefix(quote)?, quote, is_python);
+    Some((value, rest.strip_prefix(quote)?))
+}
+
+/// The characters inside a string, up to its closing `quote` or to the first that cannot be read.
+pub(super) fn characters(text: &str, quote: char, is_python: bool) -> (String, &str) {
     let mut value = String::new();
-    let mut rest = text.strip_prefix(quote)?;
+    let mut rest = text;
     loop {
         let mut characters = rest.chars();
-        let is_plain = |&character: &char| character >= ' ' || (is_python && character == '\t');
-        let mut character = characters.next().filter(is_plain)?;
-        rest = characters.as_str();
-        if character == quote {
-            return Some((value, rest));
-        }
-        if character == '\\' {
-            (character, rest) = escape(rest, is_python)?;
-        }
+        let next = match characters.next() {
+            Some('\\') => escape(characters.as_str(), is_python),
+            Some('\t') if is_python => Some(('\t', characters.as_str())),
+            Some(plain @ ' '..) if plain != quote => Some((plain, characters.as_str())),
+            _ => None,
+        };
+        let Some((character, after)) = next else { return (value, rest) };
         value.push(character);
+        rest = after;
     }
 }
 

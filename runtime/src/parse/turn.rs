@@ -1,6 +1,7 @@
 //! Reads a turn that the grammar has accepted: its reasoning, its prose and its calls.
 
 use super::cursor::{CallParts, Cursor};
+use super::path::{PathTracker, tracked};
 use super::syntax::{Passage, Pattern, Piece, TurnSyntax};
 use super::values::{MAX_DEPTH, ValueReader};
 use super::{Message, ToolCall};
@@ -13,9 +14,8 @@ pub(super) fn read(
     text: &str,
     has_leading_space: bool,
 ) -> Result<Message, Error> {
-    let reader = TurnReader { syntax, is_too_deep: Cell::new(false) };
-    let starts = [text.strip_prefix(' ').filter(|_| has_leading_space), Some(text)];
-    let message = starts.into_iter().flatten().find_map(|text| reader.turn(&Cursor::new(text)));
+    let reader = TurnReader { syntax, is_too_deep: Cell::new(false), tracker: None };
+    let message = reader.whole_text(text, has_leading_space);
     if reader.is_too_deep.get() {
         let cause = format!("an argument is nested more than {MAX_DEPTH} deep");
         return Err(Error::Unreadable { cause });
@@ -23,12 +23,30 @@ pub(super) fn read(
     message.ok_or_else(|| Error::Unreadable { cause: "its tool format is ambiguous".into() })
 }
 
+/// The path into the message at which an unfinished turn stands, if it stands in a call.
+pub(super) fn path_at_end(
+    syntax: &TurnSyntax,
+    text: &str,
+    has_leading_space: bool,
+) -> Option<String> {
+    let tracker = PathTracker::default();
+    let reader = TurnReader { syntax, is_too_deep: Cell::new(false), tracker: Some(&tracker) };
+    reader.whole_text(text, has_leading_space);
+    tracker.into_path()
+}
+
 struct TurnReader<'s> {
     syntax: &'s TurnSyntax,
     is_too_deep: Cell<bool>,
+    tracker: Option<&'s PathTracker>,
 }
 
 impl<'s> TurnReader<'s> {
+    fn whole_text(&self, text: &'s str, has_leading_space: bool) -> Option<Message> {
+        let starts = [text.strip_prefix(' ').filter(|_| has_leading_space), Some(text)];
+        starts.into_iter().flatten().find_map(|text| self.turn(&Cursor::new(text)))
+    }
+
     fn turn(&self, start: &Cursor<'s>) -> Option<Message> {
         self.syntax.reasoning.iter().find_map(|passage| {
             let (reasoning, rest) = self.passage(start, passage)?;
@@ -83,10 +101,13 @@ impl<'s> TurnReader<'s> {
     }
 
     fn calls(&self, at: &Cursor<'s>) -> Option<(Vec<ToolCall>, Cursor<'s>)> {
-        let (first, mut cursor) = self.call(at)?;
+        let call = |index: usize, start: &Cursor<'s>| {
+            tracked(self.tracker, || format!(".tool_calls[{index}]"), start, || self.call(start))
+        };
+        let (first, mut cursor) = call(0, at)?;
         let mut calls = vec![first];
         while let Some(start) = cursor.after(&self.syntax.separator)
-            && let Some((call, end)) = self.call(&start)
+            && let Some((call, end)) = call(calls.len(), &start)
             && end.rest().len() < cursor.rest().len()
         {
             calls.push(call);
@@ -96,13 +117,15 @@ impl<'s> TurnReader<'s> {
     }
 
     fn call(&self, at: &Cursor<'s>) -> Option<(ToolCall, Cursor<'s>)> {
-        let Self { syntax, is_too_deep } = self;
+        let &Self { syntax, ref is_too_deep, tracker } = self;
         for around in &syntax.call {
             for tool in &syntax.tools {
                 let mut parts = CallParts { name: &tool.name, ..CallParts::default() };
                 let Some(start) = at.after_in_call(&around.before, &mut parts) else { continue };
-                let reader = ValueReader { syntax, shapes: &tool.shapes, is_too_deep };
-                if let Some((arguments, end)) = reader.arguments(&start, &around.after)
+                let reader = ValueReader { syntax, shapes: &tool.shapes, is_too_deep, tracker };
+                let step = || ".function.arguments".into();
+                let read = || reader.arguments(&start, &around.after);
+                if let Some((arguments, end)) = tracked(tracker, step, &start, read)
                     && let Some(end) = end.after_in_call(&around.after, &mut parts)
                 {
                     let id = id_of(&syntax.id, parts);

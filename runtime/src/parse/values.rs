@@ -4,6 +4,7 @@
 //! order of [`ValueType`]. The compiler has left out every text that this would misread.
 
 use super::cursor::Cursor;
+use super::path::{PathTracker, item_step, member_step, tracked};
 use super::scalars;
 use super::syntax::{Notation, Pattern, Shape, ShapeIndex, StringForm, TurnSyntax, ValueType};
 use std::cell::Cell;
@@ -30,6 +31,7 @@ pub(super) struct ValueReader<'s> {
     pub shapes: &'s [Shape],
     /// Set if some value lies deeper than [`MAX_DEPTH`].
     pub is_too_deep: &'s Cell<bool>,
+    pub tracker: Option<&'s PathTracker>,
 }
 
 impl ValueReader<'_> {
@@ -98,8 +100,12 @@ impl ValueReader<'_> {
             } else {
                 cursor.after(&notation.separator).map(|start| spaced(start, notation))
             };
-            let read = if is_array { Self::item } else { Self::member };
-            let Some((json, end)) = start.and_then(|start| read(self, &start, site)) else { break };
+            let part = match start {
+                Some(start) if is_array => self.item(&start, site, parts.len()),
+                Some(start) => self.member(&start, site),
+                None => None,
+            };
+            let Some((json, end)) = part else { break };
             if !parts.is_empty() && end.rest().len() == cursor.rest().len() {
                 break;
             }
@@ -110,10 +116,12 @@ impl ValueReader<'_> {
         Some(([open, &parts.join(", "), close].concat(), cursor.after(&around.after)?))
     }
 
-    fn item<'t>(&self, at: &Cursor<'t>, array: Site<'_>) -> Read<'t> {
+    fn item<'t>(&self, at: &Cursor<'t>, array: Site<'_>, index: usize) -> Read<'t> {
         let around = &array.notation.item;
         let site = self.inside(array, array.shape.and_then(|shape| shape.items), &around.after);
-        let (json, end) = self.value(&at.after(&around.before)?, site)?;
+        let start = at.after(&around.before)?;
+        let (json, end) =
+            tracked(self.tracker, || item_step(index), &start, || self.value(&start, site))?;
         Some((json, end.after(&around.after)?))
     }
 
@@ -127,7 +135,9 @@ impl ValueReader<'_> {
         }
         let start = spaced(spaced(end, notation).after(&around.before)?, notation);
         let shape = object.shape.and_then(|shape| shape.member(&key));
-        let (json, end) = self.value(&start, self.inside(object, shape, &around.after))?;
+        let site = self.inside(object, shape, &around.after);
+        let (json, end) =
+            tracked(self.tracker, || member_step(&key), &start, || self.value(&start, site))?;
         Some((format!("{}: {json}", scalars::quoted(&key)), end.after(&around.after)?))
     }
 

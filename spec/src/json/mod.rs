@@ -99,7 +99,7 @@ impl Document {
     }
 }
 
-/// One value of a [`Document`]. It displays as compact JSON.
+/// One value of a [`Document`]. It displays as compact JSON, or with `{:#}` as indented JSON.
 #[derive(Clone, Copy)]
 pub struct Value<'d> {
     document: &'d Document,
@@ -180,6 +180,17 @@ impl<'d> Value<'d> {
     /// An object's members in the order written; none for any other value.
     pub fn members(self) -> impl DoubleEndedIterator<Item = (&'d str, Self)> + Clone {
         self.children().filter_map(|child| Some((child.key()?, child)))
+    }
+
+    /// This value, and then each array or object around it, from the inside out.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> + Clone {
+        std::iter::successors(Some(self), |value| value.parent())
+    }
+
+    /// This value and all those inside it, in the order written.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        let last = std::iter::successors(Some(self), |value| value.children().next_back()).last();
+        (self.id..=last.map_or(self.id, Self::id)).map(|id| self.document.value(id))
     }
 
     /// The member called `key`, if this is an object that has one.

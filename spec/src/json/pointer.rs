@@ -30,8 +30,12 @@ impl Value<'_> {
         if let Some(key) = child.key() {
             return escape_pointer_step(key);
         }
-        let index = self.stored().children.partition_point(|&id| id < child.id);
-        index.to_string()
+        self.index_of(child).to_string()
+    }
+
+    /// The position of `child` among this value's children.
+    pub fn index_of(self, child: Self) -> usize {
+        self.stored().children.partition_point(|&id| id < child.id)
     }
 
     fn child_at(self, step: &str) -> Option<Self> {

@@ -1,4 +1,4 @@
-//! Writes values as compact JSON.
+//! Writes values as JSON, compact or indented.
 
 use super::{Value, ValueKind};
 use std::fmt::{self, Write};
@@ -14,12 +14,28 @@ struct OpenContainer<'d> {
 
 impl<'d> Value<'d> {
     /// Writes compact JSON, leaving out the members that `keep` refuses.
-    pub fn write(self, out: &mut impl Write, mut keep: impl FnMut(Self) -> bool) -> fmt::Result {
+    pub fn write(self, out: &mut impl Write, keep: impl FnMut(Self) -> bool) -> fmt::Result {
+        self.write_laid_out(out, keep, false)
+    }
+
+    fn write_laid_out<W: Write>(
+        self,
+        out: &mut W,
+        mut keep: impl FnMut(Self) -> bool,
+        is_indented: bool,
+    ) -> fmt::Result {
+        let start_line = |out: &mut W, depth: usize| {
+            if is_indented { write!(out, "\n{}", "  ".repeat(depth)) } else { Ok(()) }
+        };
+        let colon = if is_indented { ": " } else { ":" };
         let mut open = Vec::from_iter(self.write_start(out)?);
-        while let Some(container) = open.last_mut() {
+        while let (depth, Some(container)) = (open.len(), open.last_mut()) {
             let mut unwritten = container.unwritten.by_ref().map(|&id| self.document.value(id));
             let next = unwritten.find(|&child| child.key().is_none() || keep(child));
             let Some(child) = next else {
+                if container.needs_comma {
+                    start_line(out, depth - 1)?;
+                }
                 out.write_char(container.closing_bracket)?;
                 open.pop();
                 continue;
@@ -28,8 +44,9 @@ impl<'d> Value<'d> {
                 out.write_char(',')?;
             }
             container.needs_comma = true;
+            start_line(out, depth)?;
             if let Some(key) = child.key() {
-                write!(out, "{}:", quote(key))?;
+                write!(out, "{}{colon}", quote(key))?;
             }
             open.extend(child.write_start(out)?);
         }
@@ -54,7 +71,8 @@ impl<'d> Value<'d> {
 
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, |_| true)
+        let is_indented = f.alternate();
+        self.write_laid_out(f, |_| true, is_indented)
     }
 }
 

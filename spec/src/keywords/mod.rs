@@ -5,6 +5,7 @@
 
 mod check;
 mod draft;
+pub mod openapi;
 mod signs;
 mod walk;
 

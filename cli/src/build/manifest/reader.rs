@@ -27,6 +27,14 @@ pub fn optional<'t, 'a, T>(
     table.get(key).map(read).transpose()
 }
 
+/// The items of a list. Any other value is a list of one.
+pub fn one_or_many<'t, 'a>(value: &'t Value<'a>) -> &'t [Value<'a>] {
+    match value.get_ref().as_array() {
+        Some(list) => list,
+        None => std::slice::from_ref(value),
+    }
+}
+
 impl<'a> Reader<'a> {
     pub fn new(path: &'a str, text: &'a str) -> Self {
         Self { path, text }
@@ -69,6 +77,19 @@ impl<'a> Reader<'a> {
             return Ok(number);
         }
         Err(self.expected(value, "a whole number"))
+    }
+
+    /// The strings under `key`, each as `parse` reads it. There are none if the key is absent.
+    pub fn list<T, E: Display>(
+        &self,
+        table: &DeTable<'_>,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Vec<T>> {
+        let read = |item: &Value<'_>| {
+            parse(&self.string(item)?).map_err(|error| self.error(item.span(), error))
+        };
+        table.get(key).map(one_or_many).unwrap_or_default().iter().map(read).collect()
     }
 
     /// Checks a name that an artifact or a snapshot will be called by.

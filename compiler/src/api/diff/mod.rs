@@ -16,6 +16,7 @@
 //! # Ok::<(), sgc_compiler::Diagnostic>(())
 //! ```
 
+mod descriptions;
 mod flatten;
 mod probes;
 mod proof;
@@ -28,6 +29,7 @@ mod texts;
 use crate::base::{Diagnostic, Interrupt};
 use crate::frontend::schema::{self, Examples};
 use crate::frontend::source::Parsed;
+pub use descriptions::changed_descriptions;
 pub use side::Side;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -137,6 +139,24 @@ pub fn compare_until(old: &Side, new: &Side, interrupt: &Interrupt) -> Result<Di
         (Examples::Some(_), Examples::Some(_)) => Verdict::Incomparable,
     };
     Ok(Diff { verdict, only_old: texts_of(only_old), only_new: texts_of(only_new), paths, changes })
+}
+
+/// Compares the two as the code that reads their outputs would, which knows only declared keys:
+/// with the objects of both closed. A change is *breaking* if this [may break
+/// readers](Verdict::may_break_readers).
+///
+/// Gives `None` if that is just what [`compare`] does, since neither side has an open object.
+pub fn compare_declared(
+    old: &Side,
+    new: &Side,
+    interrupt: &Interrupt,
+) -> Result<Option<Diff>, Diagnostic> {
+    let [closed_old, closed_new] = [old, new].map(Side::closed);
+    if closed_old.is_none() && closed_new.is_none() {
+        return Ok(None);
+    }
+    let (old, new) = (closed_old.as_ref().unwrap_or(old), closed_new.as_ref().unwrap_or(new));
+    compare_until(old, new, interrupt).map(Some)
 }
 
 fn texts_of(examples: Examples) -> Vec<String> {

@@ -16,22 +16,24 @@ pub struct Side {
     pub(super) tokenizer: Option<Fingerprint>,
     /// The size of the compiled grammar, if that is known.
     pub(super) bytes: Option<usize>,
-    /// The paths of the files that the source refers to, if it has been compiled.
-    files: Option<Vec<String>>,
+    /// The paths of the files that the source refers to, if they are known.
+    pub(super) files: Option<Vec<String>>,
 }
 
 impl Side {
     /// A source as it would compile under `options`. Fails if the source has an error, so that
     /// the caller knows which side is at fault.
     pub fn source(source: &Source, options: &Options) -> Result<Self, Diagnostic> {
-        // A schema that allows no value cannot be compiled, but it can be compared.
-        if let Err(error) = grammar_form(source, options, &Interrupt::default())
-            && error.kind() != Code::Unsatisfiable
-        {
-            return Err(error);
-        }
+        let files = match translate::read(source, options, None, &Interrupt::default()) {
+            Ok(cx) => Some(cx.files.into_iter().map(|(path, _)| path).collect()),
+            // A schema that allows no value cannot be compiled, but it can be compared.
+            Err(error) if matches!(error.kind(), Code::Unsatisfiable | Code::NeedsTokenizer) => {
+                None
+            }
+            Err(error) => return Err(error),
+        };
         let source = source.clone();
-        Ok(Self { source, options: options.clone(), tokenizer: None, bytes: None, files: None })
+        Ok(Self { source, options: options.clone(), tokenizer: None, bytes: None, files })
     }
 
     /// A compiled grammar, by the source and options that it records.
@@ -52,6 +54,13 @@ impl Side {
         let (source, options) = Source::recorded(&info)?;
         let files = Some(info.files.into_iter().map(|(path, _)| path).collect());
         Ok(Self { source, options, tokenizer: Some(tokenizer), bytes: None, files })
+    }
+
+    /// The same with its objects closed, if that can make a difference.
+    pub(super) fn closed(&self) -> Option<Self> {
+        let options = Options { closed_objects: true, open_objects: false, ..self.options.clone() };
+        let differs = self.source.may_hold_json() && options != self.options;
+        differs.then(|| Self { options, ..self.clone() })
     }
 
     /// Whether the two are known to be written alike, referenced files included.

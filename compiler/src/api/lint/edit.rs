@@ -23,6 +23,8 @@ pub(super) enum Change {
     Close,
     /// Requires the property of this name, and lets it be null.
     Require(String),
+    /// Requires the property of this name as it is, since it tells the branches of a union apart.
+    RequireTag(String),
     /// Renames this keyword, where `anyOf` means the same.
     ToAnyOf(String),
     /// Writes `const` as an `enum` of one value.
@@ -62,6 +64,7 @@ impl fmt::Display for Edit {
             Change::Require(name) => {
                 write!(f, "`{name}` is now required, and null where it was left out")
             }
+            Change::RequireTag(name) => write!(f, "`{name}` is now required, as its union's tag"),
             Change::ToAnyOf(keyword) => {
                 write!(f, "`{keyword}` is now `anyOf`, which means the same here")
             }
@@ -95,7 +98,13 @@ impl Change {
             Self::Strict => {
                 object.insert("strict".into(), true.into());
             }
-            Self::Require(name) => require_property(object, name),
+            Self::Require(name) => {
+                if let Json::Object(property) = &mut object["properties"][&name] {
+                    allow_null(property);
+                }
+                require(object, name);
+            }
+            Self::RequireTag(name) => require(object, name),
             Self::ToAnyOf(keyword) => replace_member(object, &keyword, "anyOf", |list| list),
             Self::ConstToEnum => replace_member(object, "const", "enum", |value| json!([value])),
             Self::WrapReference => {
@@ -141,12 +150,9 @@ fn replace_member(
     }
 }
 
-fn require_property(schema: &mut JsonObject, name: String) {
-    if let Json::Object(property) = &mut schema["properties"][&name] {
-        allow_null(property);
-    }
+fn require(schema: &mut JsonObject, name: String) {
     match schema.entry("required").or_insert(Json::Null) {
-        Json::Array(names) => names.push(name.into()),
+        Json::Array(_) => add_option(schema, "required", name.into()),
         other => *other = json!([name]),
     }
 }

@@ -17,17 +17,20 @@
 //! ```
 
 mod checks;
+mod disjoint;
 mod edit;
 mod outline;
 mod requests;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use crate::base::{Allowance, Code, Diagnostic, Interrupt, Limits, Options, PlacedValue};
 use crate::frontend::source::{Format, Parsed, Source};
 use crate::frontend::translate;
 use edit::{Change, Edit};
+use indexmap::IndexSet;
 use outline::Outline;
 use sgc_spec::Spec;
 use sgc_spec::json::Value;
@@ -124,7 +127,7 @@ impl fmt::Display for Class {
 pub struct Finding {
     class: Class,
     diagnostic: Diagnostic,
-    edit: Option<Edit>,
+    edits: Vec<Edit>,
 }
 
 impl Finding {
@@ -140,7 +143,7 @@ impl Finding {
 
     /// Whether [`fix`] removes it.
     pub fn is_fixable(&self) -> bool {
-        self.edit.is_some()
+        !self.edits.is_empty()
     }
 }
 
@@ -202,8 +205,9 @@ impl Fixed {
             return Err(not_a_schema(&self.source, provider).diagnostic);
         };
         let findings = findings(&self.source, spec, provider);
-        let edits: Vec<_> = findings.into_iter().filter_map(|finding| finding.edit).collect();
-        self.changes.extend(edits.iter().map(Edit::to_string));
+        let edits: Vec<_> = findings.into_iter().flat_map(|finding| finding.edits).collect();
+        // Several unions may share a branch.
+        self.changes.extend(edits.iter().map(Edit::to_string).collect::<IndexSet<_>>());
         let respells = edits.iter().any(Edit::respells);
         let document = if respells { spec.respelled() } else { spec.written() };
         self.source = self.source.with_text(Format::JsonSchema, edit::apply(document, edits)?);
@@ -249,7 +253,7 @@ fn not_a_schema(source: &Source, provider: Provider) -> Finding {
     let message = format!("{provider} constrains an answer only by a JSON Schema");
     let diagnostic = Diagnostic::new(Code::NotASchema, message).at(0..source.text().len());
     let help = "write a schema: `enum` can hold choices, and `pattern` a regular expression";
-    Finding { class: Class::Rejected, diagnostic: diagnostic.with_help(help), edit: None }
+    Finding { class: Class::Rejected, diagnostic: diagnostic.with_help(help), edits: Vec::new() }
 }
 
 fn findings(source: &Source, spec: &Spec, provider: Provider) -> Vec<Finding> {
@@ -275,7 +279,7 @@ fn findings(source: &Source, spec: &Spec, provider: Provider) -> Vec<Finding> {
         // Edits are in JSON Schema's spelling, which Gemini does not take within its own.
         Some(_) if provider == Provider::Gemini => {
             for finding in &mut lint.findings {
-                finding.edit = None;
+                finding.edits.clear();
             }
         }
         Some(place) => {
@@ -313,13 +317,13 @@ impl Lint {
             Class::Undocumented => format!("{provider} leaves undocumented {what}"),
         };
         let diagnostic = place.diagnostic(code, message).at(place.key_span()).with_help(help);
-        self.findings.push_mut(Finding { class, diagnostic, edit: None })
+        self.findings.push_mut(Finding { class, diagnostic, edits: Vec::new() })
     }
 }
 
 impl Finding {
     /// Offers `change` to `object` as the fix, if it loses no constraint.
     fn fix_if(&mut self, is_safe: bool, object: Value<'_>, change: Change) {
-        self.edit = is_safe.then(|| Edit::new(object, change));
+        self.edits.extend(is_safe.then(|| Edit::new(object, change)));
     }
 }

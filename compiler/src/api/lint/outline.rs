@@ -3,7 +3,8 @@
 //! The subschemas form a graph, with an edge to each one that applies to the value or to a part of
 //! it. A reference is recursive if it lies on a cycle.
 
-use crate::frontend::schema::uri;
+use super::disjoint::{Separation, Targets, separation};
+use super::written::{is_object, items, required};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sgc_spec::fields::text_field;
 use sgc_spec::json::Value;
 use sgc_spec::keywords::{inner_schemas, subschemas};
+use sgc_spec::uri;
 
 /// The maps and sets hold the ids of JSON values.
 pub(super) struct Outline<'d> {
@@ -19,10 +21,12 @@ pub(super) struct Outline<'d> {
     pub schemas: Vec<Value<'d>>,
     /// The most objects inside one another, each recursion counted once.
     pub levels: usize,
-    targets: FxHashMap<u32, Value<'d>>,
+    targets: Targets<'d>,
     recursive: FxHashSet<u32>,
     required_recursive: FxHashSet<u32>,
     combined: FxHashSet<u32>,
+    /// Those that would stay combined if every union required its tag.
+    combined_despite_tags: FxHashSet<u32>,
     referred_into: FxHashSet<u32>,
 }
 
@@ -39,7 +43,7 @@ enum Application {
 struct SchemaGraph<'d> {
     graph: DiGraph<Value<'d>, Application>,
     nodes: FxHashMap<u32, NodeIndex>,
-    targets: FxHashMap<u32, Value<'d>>,
+    targets: Targets<'d>,
 }
 
 impl<'d> SchemaGraph<'d> {
@@ -101,9 +105,12 @@ impl<'d> Outline<'d> {
         );
         let mut referred_into = FxHashSet::default();
         for &target in targets.values() {
-            let holders = std::iter::successors(Some(target), |value| value.parent());
-            referred_into.extend(holders.map(Value::id));
+            referred_into.extend(target.ancestors().map(Value::id));
         }
+        let separation = |schema| separation(&targets, schema);
+        let is_disjoint = |schema| separation(schema).is_some_and(|it| it.untagged.is_empty());
+        let combined_despite_tags = combined(&graph, |schema| separation(schema).is_some());
+        let combined = combined(&graph, is_disjoint);
         Self {
             root,
             schemas: graph.node_weights().copied().collect(),
@@ -111,7 +118,8 @@ impl<'d> Outline<'d> {
             targets,
             recursive: on_cycles(&graph),
             required_recursive: on_cycles(&without_optional),
-            combined: combined(&graph),
+            combined,
+            combined_despite_tags,
             referred_into,
         }
     }
@@ -136,38 +144,22 @@ impl<'d> Outline<'d> {
         self.combined.contains(&schema.id())
     }
 
+    /// What makes the `oneOf` of `schema` mean `anyOf`, if that is safe to bring about.
+    pub fn separation(&self, schema: Value<'d>) -> Option<Separation<'d>> {
+        let can_change = |branch: &Value<'_>| !self.combined_despite_tags.contains(&branch.id());
+        separation(&self.targets, schema).filter(|it| it.untagged.iter().all(can_change))
+    }
+
     /// Whether a reference points at `value` or into it.
     pub fn is_referred_into(&self, value: Value<'_>) -> bool {
         self.referred_into.contains(&value.id())
     }
 }
 
-/// The names in `required`, in the form that [`Value::key`] gives.
-pub(super) fn required(schema: Value<'_>) -> FxHashSet<Option<&str>> {
-    items(schema, "required").map(Value::as_str).collect()
-}
-
-/// The items or members under `keyword`.
-pub(super) fn items<'d>(
-    schema: Value<'d>,
-    keyword: &str,
-) -> impl Iterator<Item = Value<'d>> + Clone + use<'d> {
-    schema.get(keyword).into_iter().flat_map(Value::children)
-}
-
-pub(super) fn types(schema: Value<'_>) -> impl Iterator<Item = &str> + Clone {
-    schema.get("type").into_iter().chain(items(schema, "type")).filter_map(Value::as_str)
-}
-
-pub(super) fn is_object(schema: Value<'_>) -> bool {
-    types(schema).any(|name| name == "object") || schema.get("properties").is_some()
-}
-
 /// The keywords that negate their subschemas, or that constrain a value together with others.
 const INTERACTING: &[&str] = &[
     "not",
     "if",
-    "oneOf",
     "contains",
     "dependentSchemas",
     "dependentRequired",
@@ -180,7 +172,7 @@ const INTERACTING: &[&str] = &[
     "uniqueItems",
 ];
 /// Each of these describes the whole value.
-const WHOLE_DESCRIPTIONS: &[&str] = &["$ref", "anyOf", "enum", "const"];
+const WHOLE_DESCRIPTIONS: &[&str] = &["$ref", "anyOf", "oneOf", "enum", "const"];
 /// These together make one description of the value.
 const OWN_DESCRIPTION: &[&str] = &["properties", "required", "additionalProperties", "items"];
 
@@ -192,10 +184,16 @@ fn combines(schema: Value<'_>) -> bool {
     count(INTERACTING) > 0 || descriptions > 1
 }
 
-/// The schemas that [combine](combines) others, and all that they lead to.
-fn combined(graph: &DiGraph<Value<'_>, Application>) -> FxHashSet<u32> {
+/// The schemas that [combine](combines) others, and all that they lead to. A `oneOf` negates its
+/// branches, unless it `is_disjoint`.
+fn combined<'d>(
+    graph: &DiGraph<Value<'d>, Application>,
+    is_disjoint: impl Fn(Value<'d>) -> bool,
+) -> FxHashSet<u32> {
+    let has_overlap = |schema: Value<'d>| schema.get("oneOf").is_some() && !is_disjoint(schema);
+    let is_start = |&node: &NodeIndex| combines(graph[node]) || has_overlap(graph[node]);
     let mut search = Dfs::empty(graph);
-    search.stack.extend(graph.node_indices().filter(|&node| combines(graph[node])));
+    search.stack.extend(graph.node_indices().filter(is_start));
     let mut ids = FxHashSet::default();
     while let Some(node) = search.next(graph) {
         ids.insert(graph[node].id());

@@ -2,7 +2,8 @@
 
 use super::Class::{Rejected, Unenforced};
 use super::edit::Change;
-use super::outline::{Outline, items, required, types};
+use super::outline::Outline;
+use super::written::{items, required, types};
 use super::{Lint, tables};
 use crate::base::Code;
 use sgc_spec::json::Value;

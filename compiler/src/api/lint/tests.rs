@@ -1,6 +1,7 @@
 use super::Provider::{self, Anthropic, Gemini, OpenAi};
 use super::{check, fix};
-use crate::{Format, Source};
+use crate::diff::{Side, Verdict, compare};
+use crate::{Format, Options, Source};
 use serde_json::{Map, Value, json};
 
 fn source(schema: &Value) -> Source {
@@ -250,4 +251,32 @@ fn a_tool_that_is_not_strict_counts_towards_no_limit() {
     let schema = json!({"properties": numbered(25, &json!({})), "additionalProperties": false});
     let tool = json!({"name": "f", "strict": false, "input_schema": schema});
     assert_eq!(findings(&tool, Anthropic), ["unenforced not-strict #/strict"]);
+}
+
+#[test]
+fn a_fix_reaches_into_unions() {
+    let branch = |tag: &str, key: &str| {
+        let properties = json!({"kind": {"const": tag}, key: {"type": "integer"}});
+        json!({"type": "object", "properties": properties, "required": [key]})
+    };
+    let union = json!([{"$ref": "#/$defs/Cat"}, {"$ref": "#/$defs/Dog"}, {"type": "null"}]);
+    let schema = json!({
+        "type": "object",
+        "properties": {"pet": {"oneOf": union}},
+        "required": ["pet"],
+        "$defs": {"Cat": branch("cat", "lives"), "Dog": branch("dog", "tricks")},
+    });
+    let side = |source: &Source| Side::source(source, &Options::default()).unwrap();
+    let original = source(&schema);
+    for provider in [OpenAi, Anthropic] {
+        let fixed = fix(&original, &[provider]).unwrap();
+        assert!(check(fixed.source(), provider).unwrap().is_empty(), "{}", fixed.source().text());
+        let diff = compare(&side(&original), &side(fixed.source())).unwrap();
+        assert_eq!(diff.verdict(), Verdict::Narrower);
+    }
+
+    // Requiring the tag of a schema that is negated elsewhere would allow more.
+    let mut negated = schema;
+    negated["properties"]["other"] = json!({"not": {"$ref": "#/$defs/Cat"}});
+    assert!(fix(&source(&negated), &[Anthropic]).unwrap().source().text().contains("oneOf"));
 }

@@ -77,6 +77,11 @@ declare_options! {
         #[flag(name = "open-objects")]
         #[help = "Allow undeclared keys in structural tags and tool formats, as JSON Schema does"]
         pub open_objects: bool = false,
+
+        /// Enforce what OpenAPI adds to a schema: `discriminator`, and formats such as `int32`.
+        #[flag(name = "openapi")]
+        #[help = "Enforce OpenAPI's discriminator, and its formats such as int32 and int64"]
+        pub openapi: bool = false,
     }
 
     /// Bounds on a compile's work. They count states and steps, never seconds, so a source that

@@ -21,6 +21,7 @@ use crate::base::Diagnostic;
 use crate::base::grammar::Expr;
 use crate::frontend::context::Context;
 use crate::frontend::syntax::{ParsedContent, ParsedRules};
+pub(crate) use lark::IGNORE_RULE;
 
 /// Adds `rules`, which were parsed from `text`, to the context's grammar, and gives the expression
 /// for their start. The context also gets the warnings of parsing.

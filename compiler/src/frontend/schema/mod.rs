@@ -15,4 +15,3 @@ mod tests;
 pub(crate) mod wording;
 
 pub(crate) use compare::{Comparison, Examples, Side, compare};
-pub(crate) use read::uri;

@@ -43,6 +43,18 @@ impl Extension {
     }
 }
 
+/// Cuts `api.yaml#/components/schemas/Order` into the file and the JSON pointer. A path may hold a
+/// `#` too, so a pointer has to follow the extension of a JSON or YAML file.
+pub fn split_pointer(path: &str) -> Option<(&str, &str)> {
+    let mut cuts = path.match_indices("#/").map(|(hash, _)| (&path[..hash], &path[hash + 1..]));
+    cuts.find(|(file, _)| is_data_file(file))
+}
+
+/// Whether a path has the extension of a JSON or YAML file.
+pub fn is_data_file(path: &str) -> bool {
+    matches!(Extension::named(&FileName::new(path).extension), Some(Extension::Data))
+}
+
 /// The last part of a path.
 pub(super) struct FileName<'a> {
     /// What the grammar is named after.

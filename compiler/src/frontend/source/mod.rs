@@ -8,9 +8,10 @@ mod encoding;
 mod format;
 mod meaning;
 mod parsed;
+mod part;
 mod string_placer;
 
-pub use detect::{extensions, is_evident_source};
+pub use detect::{extensions, is_data_file, is_evident_source, split_pointer};
 pub(crate) use encoding::decode;
 pub use format::Format;
 pub(crate) use parsed::{AnyJson, CHOICE_HELP, Language, Parsed};
@@ -19,6 +20,7 @@ pub(crate) use string_placer::StringPlacer;
 use crate::base::{Allowance, Diagnostic};
 use detect::{Detected, FileName};
 use parsed::ParseMemo;
+use part::Origin;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -35,13 +37,15 @@ pub struct Source {
     text: String,
     pub(crate) resolver: Option<Arc<Resolver>>,
     memo: Arc<ParseMemo>,
+    /// Present if the text is a part of some document.
+    origin: Option<Arc<Origin>>,
 }
 
 impl Source {
     /// A source whose grammar will be called `name`.
     pub fn new(name: impl Into<String>, format: Format, text: impl Into<String>) -> Self {
         let memo = Arc::new(ParseMemo::new(Language::Format(format), None));
-        Self { name: name.into(), format, text: text.into(), resolver: None, memo }
+        Self { name: name.into(), format, text: text.into(), resolver: None, memo, origin: None }
     }
 
     /// The contents of a file, as editors save them: UTF-8 or UTF-16, with any line endings.
@@ -85,7 +89,7 @@ impl Source {
     fn of_detected(name: String, detected: Detected, text: String) -> Self {
         let Detected { format, document } = detected;
         let memo = Arc::new(ParseMemo::new(Language::Format(format), document));
-        Self { name, format, text, resolver: None, memo }
+        Self { name, format, text, resolver: None, memo, origin: None }
     }
 
     /// Renames the grammar.
@@ -164,6 +168,14 @@ impl Source {
             return None;
         }
         sgc_spec::normalised(&self.text)
+    }
+
+    /// Whether the options that shape JSON can make a difference to it.
+    pub(crate) fn may_hold_json(&self) -> bool {
+        match self.format {
+            Format::Json | Format::JsonSchema | Format::StructuralTag => true,
+            format => format == Format::Lark && self.text.contains("%json"),
+        }
     }
 
     /// The text of a referenced file, if it can be read.

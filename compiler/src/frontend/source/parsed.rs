@@ -3,6 +3,7 @@
 // A variant's constructor is bound to one lifetime, so it cannot stand for these closures.
 #![expect(clippy::redundant_closure)]
 
+use super::part::Whole;
 use super::{Format, detect};
 use crate::base::{Allowance, Diagnostic, Limits};
 use crate::frontend::syntax::{self, ParsedRules, RuleLanguage};
@@ -11,7 +12,7 @@ use sgc_spec::json::{Document, Value, parse_any};
 use sgc_spec::request::Answer;
 use sgc_spec::tag::GrammarSyntax;
 use sgc_spec::{Fault, Spec};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The fix for any fault in a list of choices.
 pub(crate) const CHOICE_HELP: &str =
@@ -67,6 +68,8 @@ pub(super) struct ParseMemo {
     latest: Mutex<Option<ParsedUnder>>,
     /// The memos of the sources that the text holds as strings.
     embedded: Mutex<FxHashMap<(Language, String), Arc<ParseMemo>>>,
+    /// The text as a document to take parts from. No interrupt can stop that parse.
+    pub whole: OnceLock<Result<Arc<Whole>, Diagnostic>>,
 }
 
 /// Whether a text parses depends on the limits, so a result holds only for the same ones.
@@ -78,7 +81,13 @@ struct ParsedUnder {
 impl ParseMemo {
     pub fn new(language: Language, detected: Option<Document>) -> Self {
         let detected = detected.map(Arc::new);
-        Self { language, detected, latest: Mutex::default(), embedded: Mutex::default() }
+        Self {
+            language,
+            detected,
+            latest: Mutex::default(),
+            embedded: Mutex::default(),
+            whole: OnceLock::new(),
+        }
     }
 
     pub fn parsed(&self, text: &str, allowance: Allowance<'_>) -> Result<Arc<Parsed>, Diagnostic> {

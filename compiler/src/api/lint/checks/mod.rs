@@ -4,14 +4,15 @@
 //! A check offers a fix only where the fix is safe: it loses no constraint, and it moves nothing
 //! that a reference points at.
 
-mod disjoint;
 mod providers;
 
 use super::Class::{Rejected, Undocumented, Unenforced};
 use super::Lint;
+use super::disjoint::Separation;
 use super::edit::Change;
-use super::outline::{Outline, is_object, required};
+use super::outline::Outline;
 use super::tables::{USE_AN_OBJECT, UnsupportedKeyword, constrains};
+use super::written::{is_object, required};
 use crate::base::Code;
 pub(super) use providers::{anthropic, gemini};
 use sgc_spec::json::Value;
@@ -33,9 +34,17 @@ pub(super) fn supported_keywords<'d>(lint: &mut Lint, outline: &Outline<'d>, sch
             let fits_enum = value.as_str().is_some() || value.as_number().is_some();
             let is_safe = fits_enum && schema.get("enum").is_none();
             finding.fix_if(is_safe, schema, Change::ConstToEnum);
-        } else if means_any_of(outline, keyword, value) {
+        } else if keyword == "allOf" && value.children().len() == 1 {
             let is_safe = is_only_constraint(schema, keyword) && !outline.is_referred_into(value);
             finding.fix_if(is_safe, schema, Change::ToAnyOf(keyword.into()));
+        } else if keyword == "oneOf"
+            && let Some(Separation { tag, untagged }) = outline.separation(schema)
+        {
+            let is_safe = schema.get("anyOf").is_none() && !outline.is_referred_into(value);
+            finding.fix_if(is_safe, schema, Change::ToAnyOf(keyword.into()));
+            for branch in untagged {
+                finding.fix_if(is_safe, branch, Change::RequireTag(tag.into()));
+            }
         }
     }
     supported_format(lint, schema);
@@ -44,15 +53,6 @@ pub(super) fn supported_keywords<'d>(lint: &mut Lint, outline: &Outline<'d>, sch
     {
         let what = "a list of schemas in `items`";
         lint.report(Undocumented, Code::UnsupportedKeyword, items, what, USE_AN_OBJECT);
-    }
-}
-
-/// Whether `keyword` says the same of `branches` as `anyOf` would.
-fn means_any_of<'d>(outline: &Outline<'d>, keyword: &str, branches: Value<'d>) -> bool {
-    match keyword {
-        "allOf" => branches.children().len() == 1,
-        "oneOf" => disjoint::are_disjoint(outline, branches),
-        _ => false,
     }
 }
 
@@ -142,8 +142,4 @@ pub(super) fn all_required<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: V
         let finding = lint.report(Rejected, Code::OptionalProperty, property, &what, help);
         finding.fix_if(is_safe, schema, Change::Require(name.into()));
     }
-}
-
-fn is_scalar(value: Value<'_>) -> bool {
-    !value.is_array() && !value.is_object()
 }

@@ -1,10 +1,10 @@
 //! The checks on a subschema that only one provider has.
 
-use super::is_scalar;
 use crate::api::lint::Class::{Rejected, Undocumented};
 use crate::api::lint::Lint;
-use crate::api::lint::outline::{Outline, items};
+use crate::api::lint::outline::Outline;
 use crate::api::lint::tables::CHECK_YOURSELF;
+use crate::api::lint::written::{is_scalar, items};
 use crate::base::Code;
 use sgc_spec::json::{Value, ValueKind};
 

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 /// The rule for any run of ignored text. No name in a source can clash with it.
-pub(super) const IGNORE_RULE: &str = "%ignore";
+pub(crate) const IGNORE_RULE: &str = "%ignore";
 
 /// The longest name of a template's instance. A template that passes itself ever larger arguments
 /// reaches this after a few hundred instances, which stops it long before the limit on states would.

@@ -35,6 +35,7 @@ use crate::frontend::syntax::lark::{LarkStatements, StatementKind};
 use crate::frontend::syntax::names::ResolvedRules;
 use crate::frontend::syntax::tree::{DefinitionId, RuleDefinition};
 use endings::EndingAnalysis;
+pub(crate) use expand::IGNORE_RULE;
 use terminals::LarkTerminals;
 
 const RUNS_ON_HELP: &str =

@@ -15,21 +15,22 @@
 use super::{Algebra, Layout, Result, Slot, SlotKey, Term, TermKind, Type, ValueCase};
 use std::rc::Rc;
 
-/// The closed form of a formula about arrays or objects.
-pub(super) fn close(algebra: &mut Algebra<'_>, formula: Term, kind: Type) -> Result<Term> {
+/// The closed form of what `term` says about arrays or objects.
+pub(super) fn close(algebra: &mut Algebra<'_>, term: Term, kind: Type) -> Result<Term> {
+    let formula = algebra.project(term, kind)?;
     if formula == Term::TRUE && algebra.keeps_dictionaries {
         return Ok(formula);
     }
     let mut closed_cases = Vec::new();
     for branch in algebra.branches(formula)? {
         for case in algebra.cases(branch, kind)?.iter() {
-            closed_cases.push(close_case(algebra, case)?);
+            closed_cases.push(close_case(algebra, term, case)?);
         }
     }
     Ok(algebra.or(&closed_cases))
 }
 
-fn close_case(algebra: &mut Algebra<'_>, case: &ValueCase) -> Result<Term> {
+fn close_case(algebra: &mut Algebra<'_>, term: Term, case: &ValueCase) -> Result<Term> {
     let layout = algebra.layout(case)?;
     let mut parts = Vec::new();
     for &literal in &case.literals {
@@ -43,7 +44,13 @@ fn close_case(algebra: &mut Algebra<'_>, case: &ValueCase) -> Result<Term> {
     if case.kind == Type::Array {
         close_items(algebra, &layout, &mut parts)?;
     } else {
-        let is_open = algebra.keeps_dictionaries && is_dictionary(algebra, case, &layout);
+        let is_dictionary = is_dictionary(algebra, case, &layout);
+        let is_open = algebra.keeps_dictionaries && is_dictionary;
+        let had_room =
+            case.size.max != Some(0) && layout.tail.iter().any(|it| it.value != Term::FALSE);
+        if is_dictionary && !is_open && had_room && layout.slots.iter().all(|it| !it.declared) {
+            algebra.emptied.insert(term);
+        }
         close_members(algebra, &layout, is_open, &mut parts)?;
     }
     // The conditions come after the slots, since the first mention of a key fixes its place.

@@ -81,6 +81,8 @@ pub struct Algebra<'a> {
     /// Whether a [`TermKind::Closed`] leaves the [dictionaries](close) open. It has to be set before
     /// one is projected.
     pub keeps_dictionaries: bool,
+    /// The terms in which closing has left some object no key to have.
+    pub emptied: FxHashSet<Term>,
     /// Whether a string format is written only in its portable texts.
     pub has_portable_formats: bool,
     /// The terms that took a large part of the steps, to be blamed if those run out.
@@ -99,6 +101,7 @@ impl<'a> Algebra<'a> {
             terms: TermStore::new(),
             recursive: Vec::new(),
             keeps_dictionaries: false,
+            emptied: FxHashSet::default(),
             has_portable_formats: false,
             costly: FxHashSet::default(),
             projections: FxHashMap::default(),

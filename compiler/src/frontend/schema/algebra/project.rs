@@ -51,10 +51,7 @@ impl Algebra<'_> {
             }
             TermKind::Recursive(number) => self.project(self.recursive[*number], kind),
             TermKind::Closed(inner) if kind.is_scalar() => self.project(*inner, kind),
-            TermKind::Closed(inner) => {
-                let formula = self.project(*inner, kind)?;
-                close::close(self, formula, kind)
-            }
+            TermKind::Closed(inner) => close::close(self, *inner, kind),
             TermKind::Among(values) => {
                 let of_type = values.iter().filter(|value| Type::of(value) == kind);
                 Ok(self.among(of_type.cloned()))

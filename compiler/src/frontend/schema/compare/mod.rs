@@ -8,7 +8,7 @@
 mod changes;
 mod witness;
 
-use super::algebra::{Algebra, Result, Term};
+use super::algebra::{Algebra, Result, Term, TermKind};
 use super::read::{Schema, Shelf};
 use crate::base::{Code, Interrupt, Options};
 use crate::frontend::source::Source;
@@ -93,9 +93,19 @@ fn unless_over_limit<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// Values that are in `side` and not in `other`.
 fn examples(algebra: &mut Algebra<'_>, side: Term, other: Term) -> Result<Examples> {
-    algebra.restart();
-    let found = unless_over_limit(search_for_examples(algebra, side, other))?;
-    Ok(found.unwrap_or(Examples::Unknown))
+    let closed = algebra.atom(TermKind::Closed(side));
+    let mut search = |side: Term| -> Result<Examples> {
+        algebra.restart();
+        let found = unless_over_limit(search_for_examples(algebra, side, other))?;
+        Ok(found.unwrap_or(Examples::Unknown))
+    };
+    let any = search(side)?;
+    if any == Examples::None {
+        return Ok(any);
+    }
+    // An example reads best with only the keys that its own side declares.
+    let declared = search(closed)?;
+    Ok(if matches!(declared, Examples::Some(_)) { declared } else { any })
 }
 
 fn search_for_examples(algebra: &mut Algebra<'_>, side: Term, other: Term) -> Result<Examples> {

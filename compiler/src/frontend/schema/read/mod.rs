@@ -7,7 +7,7 @@
 //! - `resources`, `references` and `scope` find what a reference names.
 //! - `active` picks the keywords of a subschema that apply, and `keywords` gives each its term.
 //! - A term does not say where it was written. `origins`, `blame` and `explain` lead from a term
-//!   back to the text, for diagnostics.
+//!   back to the text, for diagnostics. `violation` finds the keyword that a given value breaks.
 
 mod active;
 mod blame;
@@ -19,7 +19,7 @@ mod recursion;
 mod references;
 mod resources;
 mod scope;
-pub(crate) mod uri;
+mod violation;
 
 use super::algebra::{Algebra, Result, Term, TermKind, Type, deeper};
 use crate::base::Options;
@@ -32,6 +32,7 @@ use resources::Resources;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scope::{ScopeId, Scopes};
 use sgc_spec::json::{Decimal, Value};
+pub use violation::{Examination, Instance};
 
 /// A subschema, or a keyword's value, as reached by one route. The route matters because it decides
 /// what a `$dynamicRef` names.
@@ -76,6 +77,8 @@ pub struct Schema<'d> {
     pub resources: Resources<'d>,
     /// Whether objects take no key that their schema does not declare.
     closed_objects: bool,
+    /// Whether OpenAPI's `discriminator` and formats are enforced.
+    is_openapi: bool,
     statuses: FxHashMap<Subschema<'d>, ReadStatus>,
     scopes: Scopes<'d>,
     recursive_schemas: Vec<RecursiveSchema<'d>>,
@@ -107,6 +110,7 @@ impl<'d> Schema<'d> {
             pointed: FxHashSet::default(),
             resources: Resources::new(source, root, options.limits.nesting, shelf)?,
             closed_objects: options.closed_objects || is_strict,
+            is_openapi: options.openapi,
             statuses: FxHashMap::default(),
             scopes: Scopes::new(),
             recursive_schemas: Vec::new(),
@@ -115,7 +119,7 @@ impl<'d> Schema<'d> {
             patterns: FxHashMap::default(),
             warned: FxHashSet::default(),
         };
-        let term = schema.read_subschema(algebra, schema.root());
+        let term = schema.read_with_subtypes(algebra, schema.root());
         let term = term.map_err(|error| schema.blame(algebra, error))?;
         schema.check_recursion(algebra)?;
         if is_strict && !options.closed_objects {

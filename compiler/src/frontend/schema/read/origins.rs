@@ -8,6 +8,7 @@ use super::{Schema, Subschema};
 use crate::base::{Code, Diagnostic};
 use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
 use rustc_hash::FxHashSet;
+use sgc_spec::json::Value;
 
 /// Where a subschema's term was written.
 pub(super) struct TermOrigin<'d> {
@@ -122,6 +123,30 @@ impl<'d> Schema<'d> {
         let negation = if is_outright { "" } else { "the negation of " };
         let message = format!("{negation}`{}` {does}", origin.keyword_name());
         (self.resources.diagnostic(origin.keyword, code, message), is_outright)
+    }
+
+    /// A warning for each object that declares no key, and that closing has left with none.
+    pub fn emptied_objects(&self, algebra: &Algebra<'_>) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for TermOrigin { term, location } in &self.term_origins {
+            let schema = location.value;
+            let own_keywords = schema.members().filter(|(name, _)| *name != "$ref");
+            let mut values = own_keywords.flat_map(|(_, value)| value.descendants());
+            let is_part_of_another = schema.parent().and_then(Value::key) == Some("allOf");
+            // `"properties": {}` says that there are to be no keys.
+            if algebra.emptied.contains(term)
+                && !is_part_of_another
+                && schema.get("properties").is_none()
+                && values.any(|value| value.as_str() == Some("object"))
+            {
+                let message = "this object declares no properties, so closed it can only be `{}`";
+                let help =
+                    "declare its keys, or add `\"additionalProperties\": true` to keep it open";
+                let warning = self.resources.diagnostic(*location, Code::EmptyObject, message);
+                warnings.push(warning.with_help(help));
+            }
+        }
+        warnings
     }
 
     /// Places `error` at the subschema whose term is `term`, unless it has a place or is one for

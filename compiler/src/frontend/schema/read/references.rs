@@ -5,11 +5,11 @@
 
 use super::location::SchemaLocation;
 use super::resources::{Resources, SchemaInResource};
-use super::uri;
 use crate::base::{Code, Diagnostic};
 use crate::frontend::schema::algebra::Result;
 use crate::frontend::source;
 use sgc_spec::json::{Document, Value, parse_any};
+use sgc_spec::uri;
 use std::cell::OnceCell;
 
 /// The most referenced files. A folder that links to itself would otherwise give new ones for ever.

@@ -6,13 +6,13 @@
 
 use super::location::{FileId, SchemaLocation};
 use super::references::Shelf;
-use super::uri;
 use crate::base::{Code, Diagnostic, IdVec, PlacedValue, define_id};
 use crate::frontend::schema::algebra::Result;
 use crate::frontend::source::Source;
 use rustc_hash::FxHashMap;
 use sgc_spec::json::Value;
 use sgc_spec::keywords::{Draft, check_schema, keyword};
+use sgc_spec::uri;
 
 define_id! {
     /// A [`Resource`] of any of a schema's files.
@@ -107,7 +107,7 @@ impl<'d> Resources<'d> {
 
     /// The resource of the nearest schema at or around `location` that has been walked.
     pub(super) fn owner(&self, location: SchemaLocation<'d>) -> ResourceId {
-        for value in std::iter::successors(Some(location.value), |value| value.parent()) {
+        for value in location.value.ancestors() {
             if let Some(&owner) = self.owners.get(&location.at(value)) {
                 return owner;
             }

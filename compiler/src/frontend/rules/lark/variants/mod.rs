@@ -212,7 +212,9 @@ impl VariantWriter<'_, '_> {
         };
         if let Some(name) = &pattern.name {
             let name = if is_whole { name.clone() } else { self.narrowed_name(name) };
-            expr = self.cx.grammar.named(name, expr);
+            let rule = self.cx.grammar.declare(name, Some(pattern.span.clone()));
+            self.cx.grammar.define(rule, expr);
+            expr = self.cx.grammar.reference(rule);
         }
         self.terminal_variants.insert(variant, expr);
         Ok(expr)

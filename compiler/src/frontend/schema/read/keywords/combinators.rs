@@ -1,5 +1,6 @@
 //! The keywords that apply other schemas to the same value: references, branches and conditions.
 
+use super::discriminator::leaves_tag_open;
 use super::objects::{objects_with_key, required_keys};
 use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
 use crate::frontend::schema::read::active::{ActiveKeyword, ActiveKeywords};
@@ -9,10 +10,15 @@ impl<'d> Schema<'d> {
     pub(super) fn read_reference(
         &mut self,
         algebra: &mut Algebra<'_>,
+        schema: Subschema<'d>,
         reference: Subschema<'d>,
     ) -> Result<Term> {
         let target = self.follow(reference)?;
-        let term = self.read_subschema(algebra, target)?;
+        let term = if leaves_tag_open(schema.value()) {
+            self.read_subschema(algebra, target)?
+        } else {
+            self.read_with_subtypes(algebra, target)?
+        };
         if let Some(name) = target.value().key() {
             self.definitions.push((term, name));
         }
@@ -23,9 +29,17 @@ impl<'d> Schema<'d> {
     pub(super) fn read_branches(
         &mut self,
         algebra: &mut Algebra<'_>,
+        schema: Subschema<'d>,
         keyword: ActiveKeyword<'d>,
     ) -> Result<Term> {
-        let branches = self.read_children(algebra, keyword.argument)?;
+        let mut branches = Vec::new();
+        for branch in keyword.argument.children() {
+            let mut term = self.read_subschema(algebra, branch)?;
+            if keyword.name != "allOf" {
+                term = self.with_tag_of_branch(algebra, schema, branch, term)?;
+            }
+            branches.push(term);
+        }
         Ok(match keyword.name {
             "allOf" => algebra.and(&branches),
             "oneOf" if branches.len() > 1 => algebra.atom(TermKind::One(branches.into())),

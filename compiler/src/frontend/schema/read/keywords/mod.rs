@@ -6,6 +6,8 @@
 
 mod arrays;
 mod combinators;
+mod discriminator;
+mod formats;
 mod objects;
 mod scalars;
 mod unevaluated;
@@ -27,21 +29,30 @@ impl<'d> Schema<'d> {
         let first_origin = self.atom_origins.len();
         let mut parts = Vec::with_capacity(siblings.iter().len());
         for keyword in siblings.iter() {
-            let part = match constrained_type(keyword.name) {
-                Some(kind) => {
-                    let formula = self.read_typed_keyword(algebra, kind, keyword, &siblings)?;
-                    algebra.atom(TermKind::For(kind, formula))
-                }
-                None => self.read_general_keyword(algebra, schema, keyword, &siblings)?,
-            };
-            parts.push(part);
+            parts.push(self.read_keyword(algebra, schema, keyword, &siblings)?);
         }
+        parts.push(self.require_tag(algebra, schema));
         let term = algebra.and(&parts);
         // The atoms of inner subschemas have their owners already.
         for origin in &mut self.atom_origins[first_origin..] {
             origin.owner.get_or_insert(term);
         }
         Ok(term)
+    }
+
+    /// The term of one keyword of `schema`.
+    pub(super) fn read_keyword(
+        &mut self,
+        algebra: &mut Algebra<'_>,
+        schema: Subschema<'d>,
+        keyword: ActiveKeyword<'d>,
+        siblings: &ActiveKeywords<'d>,
+    ) -> Result<Term> {
+        let Some(kind) = constrained_type(keyword.name) else {
+            return self.read_general_keyword(algebra, schema, keyword, siblings);
+        };
+        let formula = self.read_typed_keyword(algebra, kind, keyword, siblings)?;
+        Ok(algebra.atom(TermKind::For(kind, formula)))
     }
 
     /// What `keyword` says about values of type `kind`, the only ones that it constrains.
@@ -64,7 +75,6 @@ impl<'d> Schema<'d> {
                 self.note_origin(bound, kind, argument);
                 Ok(bound)
             }
-            "format" => Ok(self.read_format(algebra, argument)),
             "pattern" => {
                 let pattern = argument.value().as_str().unwrap_or_default();
                 self.read_pattern(algebra, pattern, argument)
@@ -90,11 +100,14 @@ impl<'d> Schema<'d> {
                 self.warn_if_nullable_is_ignored(argument, siblings);
                 Term::TRUE
             }
+            "format" => self.read_format(algebra, argument, siblings)?,
             "const" => self.read_constants(algebra, [argument.value()]),
             "enum" => self.read_constants(algebra, argument.value().children()),
-            "$ref" | "$dynamicRef" | "$recursiveRef" => self.read_reference(algebra, argument)?,
+            "$ref" | "$dynamicRef" | "$recursiveRef" => {
+                self.read_reference(algebra, schema, argument)?
+            }
             "not" => !self.read_subschema(algebra, argument)?,
-            "allOf" | "anyOf" | "oneOf" => self.read_branches(algebra, keyword)?,
+            "allOf" | "anyOf" | "oneOf" => self.read_branches(algebra, schema, keyword)?,
             "then" | "else" => self.read_consequence(algebra, keyword, siblings)?,
             "dependencies" | "dependentRequired" | "dependentSchemas" => {
                 self.read_dependencies(algebra, argument)?
@@ -124,7 +137,7 @@ fn constrained_type(keyword: &str) -> Option<Type> {
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
             Some(Type::Number)
         }
-        "minLength" | "maxLength" | "format" | "pattern" => Some(Type::String),
+        "minLength" | "maxLength" | "pattern" => Some(Type::String),
         "minItems" | "maxItems" | "prefixItems" | "items" | "additionalItems" | "contains"
         | "uniqueItems" => Some(Type::Array),
         "minProperties"

@@ -46,7 +46,7 @@ impl<'d> Schema<'d> {
     }
 
     /// The key set of each entry of `patternProperties`.
-    pub(super) fn read_key_patterns(
+    pub(in crate::frontend::schema::read) fn read_key_patterns(
         &mut self,
         algebra: &mut Algebra<'_>,
         keywords: &ActiveKeywords<'d>,

@@ -1,8 +1,8 @@
-//! The keywords about numbers and strings: bounds, `multipleOf`, `format` and `pattern`.
+//! The keywords about numbers and strings: bounds, `multipleOf` and `pattern`.
 
 use super::size_at_most;
 use crate::base::{Code, Diagnostic};
-use crate::frontend::regular::{Regex, RegexDialect, StringFormat};
+use crate::frontend::regular::{Regex, RegexDialect};
 use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
 use crate::frontend::schema::read::active::{ActiveKeyword, ActiveKeywords};
 use crate::frontend::schema::read::origins::AtomOrigin;
@@ -39,20 +39,6 @@ impl<'d> Schema<'d> {
         };
         self.note_origin(formula, Type::Number, keyword.argument);
         formula
-    }
-
-    pub(super) fn read_format(&mut self, algebra: &mut Algebra<'_>, format: Subschema<'d>) -> Term {
-        let name = format.value().as_str().unwrap_or_default();
-        if StringFormat::named(name).is_none() {
-            let message =
-                format!("the format `{name}` is not enforced: JSON Schema does not define it");
-            let help = "a `pattern` would be enforced";
-            self.warn(format.location, Code::UnknownFormat, &message, help);
-            return Term::TRUE;
-        }
-        let atom = algebra.atom(TermKind::Format(name.into()));
-        self.note_origin(atom, Type::String, format);
-        atom
     }
 
     /// The strings in which `pattern` finds a match. It is written at `place`, either as the value

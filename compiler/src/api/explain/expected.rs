@@ -1,6 +1,6 @@
 //! What may come next in a text, in words.
 
-use crate::output::printable;
+use crate::api::report::escape_controls;
 use sgc_runtime::{Matcher, Vocabulary};
 
 /// Up to this many choices are spelled out. More are shown as a class of characters.
@@ -9,35 +9,79 @@ const MAX_CHOICES: usize = 12;
 const MAX_CHOICE_LENGTH: usize = 40;
 /// The most bytes that a character takes in UTF-8.
 const MAX_CHARACTER_BYTES: usize = 4;
+const END_OF_TEXT: &str = "the end of the text";
 
-/// The alternatives that `matcher` allows next. It does not move.
-pub fn describe(matcher: &mut Matcher, vocabulary: &Vocabulary) -> Vec<String> {
-    let (spaces, others): (Vec<_>, Vec<_>) =
-        matcher.next_bytes().into_iter().partition(u8::is_ascii_whitespace);
-    let mut items = Vec::new();
-    let mut choices = Vec::new();
-    let are_few = others.iter().all(|&byte| add_choices(matcher, vec![byte], &mut choices));
-    if are_few {
-        items.extend(choices.iter().map(|choice| quoted(choice)));
-    } else {
-        let ascii: Vec<_> = others.iter().copied().filter(u8::is_ascii).collect();
-        if !ascii.is_empty() {
-            items.push(class(&ascii));
+/// The alternatives that a matcher allows next.
+pub(super) struct Expected {
+    /// Texts, each as far as it is forced.
+    choices: Vec<String>,
+    /// The rest, in words.
+    others: Vec<String>,
+}
+
+impl Expected {
+    /// The matcher does not move.
+    pub fn of(matcher: &mut Matcher, vocabulary: &Vocabulary) -> Self {
+        let (spaces, visible): (Vec<_>, Vec<_>) =
+            matcher.next_bytes().into_iter().partition(u8::is_ascii_whitespace);
+        let mut choices = Vec::new();
+        let mut others = Vec::new();
+        let are_few = visible.iter().all(|&byte| add_choices(matcher, vec![byte], &mut choices));
+        if !are_few {
+            choices.clear();
+            let ascii: Vec<_> = visible.iter().copied().filter(u8::is_ascii).collect();
+            if !ascii.is_empty() {
+                others.push(class(&ascii));
+            }
+            if ascii.len() < visible.len() {
+                others.push("certain non-ASCII characters".into());
+            }
         }
-        if ascii.len() < others.len() {
-            items.push("certain non-ASCII characters".into());
+        for byte in spaces {
+            others.push(character_name(byte.into()));
         }
+        for name in whole_tokens(matcher, vocabulary) {
+            others.push(format!("the token {}", quoted(&name)));
+        }
+        if matcher.is_accepting() {
+            others.push(END_OF_TEXT.into());
+        }
+        Self { choices, others }
     }
-    for byte in spaces {
-        items.push(character_name(byte.into()));
+
+    /// Each alternative in words.
+    pub fn items(&self) -> Vec<String> {
+        self.choices.iter().map(|choice| quoted(choice)).chain(self.others.clone()).collect()
     }
-    for name in whole_tokens(matcher, vocabulary) {
-        items.push(format!("the token {}", quoted(&name)));
+
+    /// Says what is expected after `before` and what `rest` has instead. In the middle of a word,
+    /// both are shown from its start.
+    pub fn mismatch(&self, before: &str, rest: &[u8]) -> String {
+        let begun = &before[before.trim_end_matches(is_in_word).len()..];
+        let is_widened = (1..MAX_CHOICE_LENGTH / 2).contains(&begun.chars().count())
+            && self.others.is_empty()
+            && self.choices.iter().any(|choice| choice.starts_with(is_in_word));
+        if !is_widened {
+            return format!("expected {}, found {}", list(&self.items()), found(rest));
+        }
+        let words: Vec<_> =
+            self.choices.iter().map(|end| quoted(&format!("{begun}{end}"))).collect();
+        let ending: String = valid_start(rest).chars().take_while(|&c| is_in_word(c)).collect();
+        let mut found_word = quoted(&format!("{begun}{ending}"));
+        if ending.is_empty() {
+            found_word += &format!(" and then {}", found(rest));
+        }
+        format!("expected {}, found {found_word}", list(&words))
     }
-    if matcher.is_accepting() {
-        items.push("the end of the text".into());
-    }
-    items
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// As much of `bytes` as is UTF-8.
+pub(super) fn valid_start(bytes: &[u8]) -> &str {
+    bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }
 
 /// The names of some tokens that may come next, though not as their bytes. No end token is among them.
@@ -70,9 +114,7 @@ fn add_choices(matcher: &mut Matcher, mut bytes: Vec<u8>, choices: &mut Vec<Stri
     if is_whole_character {
         bytes.extend(next);
         // The forced text may end within a character, which is left out.
-        if let Some(chunk) = bytes.utf8_chunks().next() {
-            choices.push(chunk.valid().to_owned());
-        }
+        choices.push(valid_start(&bytes).to_owned());
         return choices.len() <= MAX_CHOICES;
     }
     if bytes.len() >= MAX_CHARACTER_BYTES {
@@ -98,10 +140,10 @@ fn class(bytes: &[u8]) -> String {
     format!("one of [{class}]")
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     match text.char_indices().nth(MAX_CHOICE_LENGTH) {
-        Some((end, _)) => format!("`{}…`", printable(&text[..end])),
-        None => format!("`{}`", printable(text)),
+        Some((end, _)) => format!("`{}…`", escape_controls(&text[..end])),
+        None => format!("`{}`", escape_controls(text)),
     }
 }
 
@@ -117,7 +159,7 @@ fn character_name(c: char) -> String {
 }
 
 /// Joins the alternatives as in "a, b or c".
-pub fn list(items: &[String]) -> String {
+pub(super) fn list(items: &[String]) -> String {
     match items {
         [] => "a token that the grammar names by its id".into(),
         [only] => only.clone(),
@@ -126,9 +168,9 @@ pub fn list(items: &[String]) -> String {
 }
 
 /// What `rest` starts with.
-pub fn found(rest: &[u8]) -> String {
+fn found(rest: &[u8]) -> String {
     let start = &rest[..rest.len().min(MAX_CHARACTER_BYTES)];
-    let Some(chunk) = start.utf8_chunks().next() else { return "the end of the text".into() };
+    let Some(chunk) = start.utf8_chunks().next() else { return END_OF_TEXT.into() };
     match chunk.valid().chars().next() {
         Some(character) => character_name(character),
         None => format!("the byte 0x{:02x}, which is not UTF-8 here", rest[0]),
