@@ -68,8 +68,8 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
     let mut status = outcome.status();
 
     // A comparison can be slow or fail, so the outcome is printed first.
-    if let Some(mut changes) = build.compare_with_commit()? {
-        changes.gate = args.fail_on;
+    if let Some(changes) = build.compare_with_commit()? {
+        let changes = changes.with_gate(args.fail_on);
         printer.changes(&changes)?;
         status = status.max(Status::finding_if(changes.fails()));
     }

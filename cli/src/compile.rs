@@ -93,7 +93,7 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
 fn read_sources(args: &Args, out: &Output) -> Vec<SourceFile> {
     let mut files = Vec::new();
     for path in &args.sources {
-        match SourceFile::open(path, args.format.format) {
+        match SourceFile::open(path, args.format.format, &args.compile.options().limits) {
             Ok(mut file) => {
                 if let Some(name) = &args.name {
                     file.source = file.source.with_name(name);

@@ -48,8 +48,7 @@ pub fn run(args: Args, out: &Output) -> Result<Status> {
         old_grammar.name.clone_from(&new_grammar.name);
     }
 
-    let mut changes = ChangeSet::default();
-    changes.gate = args.fail_on;
+    let mut changes = ChangeSet::default().with_gate(args.fail_on);
     for NamedSide { name, side } in &new.grammars {
         let kind = match old.get(name) {
             Some(old_side) => Comparison::new(old_side, side)?.into(),
@@ -81,7 +80,7 @@ struct NamedSide {
 
 impl Operand {
     fn open(path: &Path, args: &Args) -> Result<Self> {
-        match Input::open(path, args.format.format)? {
+        match Input::open(path, args.format.format, &args.compile.options().limits)? {
             Input::Source(file) => {
                 let side = Side::source(&file.source, &args.compile.options());
                 let side = side.map_err(|error| file.report(&error))?;

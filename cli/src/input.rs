@@ -9,8 +9,8 @@ pub use source::{SourceFile, check_names};
 pub use tokenizer::{TokenizerArg, compiler_for, repository};
 
 use crate::error::{Code, Error, Result};
-use sgc_compiler::Format;
-use sgc_compiler::internal::file_and_pointer;
+use sgc_compiler::internal::{check_size, file_and_pointer};
+use sgc_compiler::{Format, Limits};
 use sgc_runtime::Artifact;
 use std::io::Read;
 use std::path::Path;
@@ -47,10 +47,14 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
+    pub fn open(path: &Path, format: Option<Format>, limits: &Limits) -> Result<Self> {
         let (path, pointer) = file_and_pointer(path);
-        let bytes = read(path)?;
         let has_artifact_extension = path.extension().is_some_and(|extension| extension == "sgc");
+        if !has_artifact_extension && let Ok(metadata) = path.metadata() {
+            let size = check_size(metadata.len(), limits);
+            size.map_err(|error| Error::from(error).in_file(shown(path)))?;
+        }
+        let bytes = read(path)?;
         if has_artifact_extension || bytes.starts_with(ARTIFACT_MAGIC) {
             return match Artifact::from_bytes(bytes) {
                 Ok(artifact) => Ok(Self::Artifact(artifact)),

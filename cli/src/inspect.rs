@@ -35,7 +35,11 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Status> {
     let path = input::shown(&args.input.grammar);
-    let input = Input::open(&args.input.grammar, args.input.format.format)?;
+    let input = Input::open(
+        &args.input.grammar,
+        args.input.format.format,
+        &args.input.compile.options().limits,
+    )?;
     let compiler = args.tokenizer.compiler(out)?;
     match input {
         Input::Artifact(artifact) => {

@@ -4,12 +4,12 @@ use crate::build::project::{Project, Unit};
 use crate::error::{Code, Error, Result, Status};
 use crate::input::SourceFile;
 use crate::options::FormatArg;
-use crate::output::{Output, OutputFormat, count, printable};
+use crate::output::{Output, OutputFormat, count};
 use crate::warnings::Levels;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use sgc_compiler::Format;
 use sgc_compiler::lint::{self, Class, Finding, Provider};
+use sgc_compiler::{Format, Limits};
 use std::path::{Path, PathBuf};
 
 /// The classes of finding, from the gravest to the mildest.
@@ -48,7 +48,8 @@ pub fn run(mut args: Args, out: &Output) -> Result<Status> {
     let mut files = Vec::new();
     for path in &args.sources {
         files.push(
-            SourceFile::open(path, args.format.format).map(|file| (file, out.levels.clone())),
+            SourceFile::open(path, args.format.format, &Limits::default())
+                .map(|file| (file, out.levels.clone())),
         );
     }
     if files.is_empty() || providers.is_empty() || args.manifest_path.is_some() {
@@ -155,7 +156,7 @@ fn print_fixed(file: &SourceFile, providers: &[Provider], out: &Output) -> Resul
     } else {
         out.write(text.as_bytes())?;
         for change in changes {
-            out.status("Changed", printable(change));
+            out.status("Changed", change);
         }
     }
     Ok(SourceFile { path: format!("{} (fixed)", file.path), source: fixed.source().clone() })

@@ -108,6 +108,7 @@ impl Output {
         if self.quiet {
             return;
         }
+        let what = printable(&what.to_string());
         if self.uses_colour(&io::stderr()) {
             self.remark(format!("{BOLD_GREEN}{verb:>VERB_WIDTH$}{RESET} {what}"));
         } else {

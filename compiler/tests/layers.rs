@@ -18,6 +18,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "lint",
             "render",
             "report",
+            "caller",
             "compiler",
             "templates",
             "record",

@@ -4,6 +4,8 @@ A logits processor does not choose the token, so this goes by the scores: the bu
 model when it masks the best token that the grammar allows.
 """
 
+import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,16 +32,26 @@ class _Row:
         return is_longer and self.prompt == earlier.prompt
 
 
+def _is_generate_sampling() -> bool:
+    """`generate` gives its settings to no processor, so they are read from its frame."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__", "").startswith("transformers.generation."):
+            settings = frame.f_locals.get("generation_config")
+            if settings is not None:
+                return bool(settings.do_sample)
+    return False
+
+
 class Overruling:
     """`offsets` has, for each row of the latest step, the byte from which it was overruled."""
 
-    def __init__(self, grammar: Grammar, prompts: torch.Tensor) -> None:
+    def __init__(self, grammar: Grammar, prompts: torch.Tensor, is_sampled: bool | None) -> None:
         self.offsets: list[int | None] = [None] * len(prompts)
         self._grammar = grammar
         self._prompt_length = prompts.shape[1]
         self._rows: list[_Row] = []
         self._best_tokens: list[int] = []
-        self._is_sampled = False
+        self._is_sampled = _is_generate_sampling() if is_sampled is None else is_sampled
         self._is_reordered = False
         # The byte of each step at which a row was first overruled.
         self._steps: dict[_Row, int] = {}

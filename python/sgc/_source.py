@@ -47,6 +47,7 @@ class Options(TypedDict, total=False):
     max_schema_steps: int
     max_states: int
     max_table_steps: int
+    max_source_size: int
 
 
 def make_source(source: object, format: str | None, options: Options) -> _native.Source:

@@ -16,6 +16,7 @@ except ModuleNotFoundError as error:
     raise
 
 from sgc._bitmask import allocate_bitmask, unpack
+from sgc._errors import ParseError
 from sgc._native import Grammar, Matcher, fill_bitmasks
 from sgc._overruling import Overruling
 
@@ -35,6 +36,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
         max_tokens: Finishes a valid text within this many tokens. Give `max_new_tokens` here.
             To fit, numbers and choices can change; `overruled` says when.
         end_tokens: The tokens that stop `generate`, if they are not the vocabulary's end tokens.
+        do_sample: Whether tokens are sampled. Only a loop other than `generate` has to say.
     """
 
     supports_continuous_batching = False
@@ -45,7 +47,9 @@ class LogitsProcessor(transformers.LogitsProcessor):
         max_tokens: int | None = None,
         *,
         end_tokens: Sequence[int] | None = None,
+        do_sample: bool | None = None,
     ) -> None:
+        self._is_sampled = do_sample
         self._grammar = grammar
         self._has_budget = max_tokens is not None
         self._start = grammar.matcher(max_tokens, end_tokens=end_tokens)
@@ -63,8 +67,16 @@ class LogitsProcessor(transformers.LogitsProcessor):
         return [offset is not None for offset in self.overruled_at]
 
     def parse(self, text: str, row: int = 0) -> Any:
-        """As `Grammar.parse` for that row's output. An overruled turn raises `sgc.ParseError`."""
-        return self._grammar.parse(text, overruled_at=self.overruled_at[row])
+        """As `Grammar.parse` for that row's output, but a turn has to be the model's own and whole.
+
+        One that was overruled, or that does not end with an end token, raises `sgc.ParseError`.
+        """
+        parsed = self._grammar.parse(text, overruled_at=self.overruled_at[row])
+        names = map(self._grammar.vocabulary.special_name, self._start.end_tokens)
+        if self._grammar._has_turns() and not any(name and name in text for name in names):
+            message = "the turn has no end token, so it may be cut off; decode special tokens too"
+            raise ParseError(message, "unfinished")
+        return parsed
 
     def reset(self) -> None:
         """Makes the next tokens a new prompt, even if they continue the last call's output."""
@@ -94,7 +106,8 @@ class LogitsProcessor(transformers.LogitsProcessor):
             if matchers := generation.follow(input_ids):
                 self._generations = [generation]
                 return matchers
-        generation = _Generation(input_ids, self._start, Overruling(self._grammar, input_ids))
+        overruling = Overruling(self._grammar, input_ids, self._is_sampled)
+        generation = _Generation(input_ids, self._start, overruling)
         self._generations = [generation, *self._generations[:1]]
         return [self._start] * len(input_ids)
 

@@ -7,6 +7,7 @@ use crate::source::Source;
 use crate::task;
 use crate::vocabulary::Vocabulary;
 use pyo3::prelude::*;
+use sgc_compiler::internal::Caller;
 use sgc_compiler::{Compiled, Diagnostic, Options};
 use sgc_runtime::Artifact;
 use std::path::{Path, PathBuf};
@@ -76,7 +77,8 @@ impl Compiler {
             let compiled = compiled.map_err(|error| source.report(&error))?;
             let mut warnings = Vec::new();
             for warning in compiled.warnings() {
-                let text = source.report(warning).into_warning().to_string();
+                let text =
+                    source.report(warning).into_warning().for_caller(Caller::Python).to_string();
                 warnings.push((text, warning.code().to_owned()));
             }
             Ok((Grammar(compiled.into_grammar()), warnings))

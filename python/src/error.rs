@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use sgc_compiler::Report;
-use sgc_compiler::internal::Code;
+use sgc_compiler::internal::{Caller, Code};
 use sgc_runtime::Error;
 
 pyo3::import_exception!(sgc._errors, ArtifactError);
@@ -44,6 +44,7 @@ pub(crate) fn tokenizer(error: sgc_tokenizer::Error) -> PyErr {
 }
 
 pub(crate) fn compile(report: Report) -> PyErr {
+    let report = report.for_caller(Caller::Python);
     let owned = |text: Option<&str>| text.map(str::to_owned);
     // These are the arguments of `CompileError.__init__`, in order.
     CompileError::new_err((

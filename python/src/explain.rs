@@ -3,6 +3,7 @@
 use crate::error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use sgc_compiler::internal::Caller;
 use sgc_compiler::internal::explain::{Explainer, Reading, Token};
 use sgc_runtime::Grammar;
 
@@ -36,8 +37,9 @@ pub(crate) fn explain<'py>(
             Some(GivenToken::Id(id)) => explainer.explain_token(&text, Token::Id(*id)),
             Some(GivenToken::Text(token)) => explainer.explain_token(&text, Token::Text(token)),
         };
-        let explanation =
+        let mut explanation =
             explanation.map_err(|it| PyValueError::new_err(it.message().to_owned()))?;
+        explanation.reword_for(Caller::Python);
         PyResult::Ok((explanation.to_json().to_string(), explanation.to_string()))
     })?;
     let fields = py.import("json")?.call_method1("loads", (json,))?;

@@ -7,6 +7,7 @@ use crate::vocabulary::Vocabulary;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use sgc_runtime::internal::turn_syntax;
 use sgc_runtime::{Artifact, ArtifactWriter, Info, Parsed};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -143,6 +144,11 @@ impl Grammar {
         token: Option<GivenToken>,
     ) -> PyResult<Bound<'py, PyAny>> {
         explain::explain(py, &self.0, text, token)
+    }
+
+    /// Whether it has a tool format.
+    fn _has_turns(&self) -> PyResult<bool> {
+        Ok(turn_syntax(&self.0).map_err(error::runtime)?.is_some())
     }
 
     /// The path of the field that the start of an output stands in.

@@ -47,7 +47,10 @@ def test_an_overruled_call_is_no_message():
     arguments = '{"amount": 20, "order": 5512}'
     meant = f'<tool_call>\n{{"name": "refund", "arguments": {arguments}}}\n</tool_call>'
     free = sgc.transformers.LogitsProcessor(grammar)
-    assert free.parse(generate(free, [meant])[0])["tool_calls"][0]["function"]["name"] == "refund"
+    [text] = generate(free, [meant])
+    assert free.parse(text + "<end>")["tool_calls"][0]["function"]["name"] == "refund"
+    with pytest.raises(sgc.ParseError, match="may be cut off"):
+        free.parse(text)
     assert free.overruled == [False]
 
     tight = sgc.transformers.LogitsProcessor(grammar, max_tokens=len(meant) - 1)

@@ -49,3 +49,14 @@ def test_a_diff_says_what_breaks_a_reader_and_what_was_reworded():
     assert (diff.verdict, diff.breaking) == ("narrower", True)
     assert diff.descriptions == ['description of #: "Old" -> "New"']
     assert not sgc.diff(old, old).breaking
+
+
+def test_a_help_line_names_the_keyword_that_python_takes(compiler):
+    with pytest.raises(sgc.CompileError) as error:
+        compiler.json_schema({"type": "string", "pattern": r"(a)\1"})
+    assert "lenient=True" in str(error.value)
+    with pytest.raises(sgc.CompileError) as error:
+        compiler.regex("a" * 100, max_source_size=50)
+    assert (error.value.code, error.value.help) == ("too-large", "split it, or raise `max_source_size`")
+    help = compiler.json_schema(Review).explain('{"stars"').rejection["help"]
+    assert help.endswith('`key_order="any"`')

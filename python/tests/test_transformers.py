@@ -132,3 +132,20 @@ def test_a_greedy_row_is_overruled_if_it_differs_from_one_with_no_budget(runner)
         tight, _ = runner.generate(processor, PROMPTS)
         differs = (tight[:, : free.shape[1]] != free[:, : tight.shape[1]]).any(dim=1)
         assert processor.overruled == differs.tolist()
+
+
+@pytest.mark.parametrize("do_sample", [False, True])
+def test_a_likely_token_that_is_masked_counts_only_under_sampling(runner, do_sample):
+    grammar = runner.compiler.regex("a|b{300}")
+    a, b = runner.tokenizer.convert_tokens_to_ids(["a", "b"])
+
+    def nearly_even(_, scores):
+        scores = torch.zeros_like(scores)
+        scores[:, a], scores[:, b] = 30, 29.8
+        return scores
+
+    processor = sgc.transformers.LogitsProcessor(grammar, max_tokens=4)
+    runner.model.generate(
+        torch.tensor([[5]]), logits_processor=[nearly_even, processor], do_sample=do_sample
+    )
+    assert processor.overruled == [do_sample]

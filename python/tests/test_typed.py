@@ -13,9 +13,10 @@ import jsonschema
 import pydantic
 import pytest
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 import sgc
-from random_types import COMPILER, KEYS, LEAVES, PATTERNS, bounded, random_output, random_type
+from random_types import COMPILER, KEYS, LEAVES, PATTERNS, Colour, bounded, random_output, random_type
 from support import Review
 
 
@@ -129,6 +130,11 @@ def test_a_decimal_has_exactly_the_values_that_pydantic_takes(constraints):
         (bounded(Decimal | int, gt=3), "Pydantic's check"),
         (bounded(dt.datetime, gt=dt.datetime(2020, 1, 1)), "bounds of a time"),
         (bounded(float, multiple_of=0.01), "beyond 1,000,000"),
+        (bounded(float, multiple_of=0.1, ge=2e6), "inexact test"),
+        (Literal[Colour.RED], "no JSON is equal to"),
+        (Annotated[dt.date, pydantic.WithJsonSchema({"type": "string"})], "is replaced"),
+        (set[tuple[int, list[int]]], "no hash"),
+        (type[int], "a class"),
         (dict[tuple[int, int], int], "leaves the dictionary empty"),
     ],
 )
@@ -137,6 +143,18 @@ def test_what_is_left_gets_a_warning_with_its_field(type_, words):
         COMPILER.typed(pydantic.create_model("Form", when=(type_, ...)))
     assert "Form.when" in str(caught[0].message)
     assert (caught[0].message.code, caught[0].filename) == ("unvalidated", __file__)
+
+
+def test_what_a_class_hides_from_its_schema_gets_a_warning():
+    class Hidden(BaseModel):
+        key: SkipJsonSchema[int]
+
+        def model_post_init(self, context):
+            assert self.key > 0
+
+    with pytest.warns(sgc.CompileWarning) as caught:
+        COMPILER.typed(Hidden)
+    assert ["`key`" in str(it.message) for it in caught] == [True, False]
 
 
 def test_a_class_is_closed_unless_it_allows_extras():

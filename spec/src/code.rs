@@ -33,6 +33,7 @@ codes! {
     InvalidYaml = "invalid-yaml",
     DuplicateKey = "duplicate-key",
     TooDeep = "too-deep",
+    TooLarge = "too-large",
 
     // Requests, tags and choices.
     InvalidRequest = "invalid-request",
@@ -50,6 +51,8 @@ codes! {
     UnknownDraft = "unknown-draft",
     UnknownFormat = "unknown-format",
     IgnoredKeyword = "ignored-keyword",
+    NonstandardKeyword = "nonstandard-keyword",
+    EmptyProperty = "empty-property",
     UnresolvedRef = "unresolved-ref",
     RefCycle = "ref-cycle",
     Unenforceable = "unenforceable",
@@ -115,6 +118,8 @@ codes! {
     NotStrict = "not-strict",
     RootNotObject = "root-not-object",
     OpenObject = "open-object",
+    MissingType = "missing-type",
+    UndeclaredKey = "undeclared-key",
     OptionalProperty = "optional-property",
     Recursion = "recursion",
     ExternalRef = "external-ref",

@@ -51,10 +51,9 @@ impl Wording {
     /// The wording, and the samples too if it is certain that no reference leads into one.
     pub fn with_samples(schema: Value<'_>) -> Self {
         let mut wording = Self::find(schema, refers_only_to_definitions(schema));
-        // A discriminator may have a tag that is called `title`.
-        for mapping in schema.descendants().filter_map(|it| it.find("/discriminator/mapping")) {
-            for target in mapping.children() {
-                wording.ids.remove(&target.id());
+        for part in schema.descendants().filter(|&part| may_be_misread(part)) {
+            for inner in part.descendants() {
+                wording.ids.remove(&inner.id());
             }
         }
         wording
@@ -82,6 +81,22 @@ impl Wording {
     pub fn includes(&self, member: Value<'_>) -> bool {
         self.ids.contains(&member.id())
     }
+}
+
+/// Whether something inside `value` may look like wording and yet be read.
+fn may_be_misread(value: Value<'_>) -> bool {
+    let shape_of = |value: Value<'_>| Some(keyword(value.key()?)?.shape);
+    let Some(parent) = value.parent() else { return false };
+    // A reference may take a map of schemas for a schema, and so its members for keywords.
+    let holds_data = matches!(value.key(), Some("const" | "enum"))
+        || matches!(
+            shape_of(value),
+            Some(Shape::SchemaMap | Shape::Dependencies | Shape::NamesMap)
+        );
+    let is_in_map = matches!(shape_of(parent), Some(Shape::SchemaMap | Shape::Dependencies));
+    // A discriminator may have a tag that is called `title`.
+    let is_mapping = value.key() == Some("mapping") && parent.key() == Some("discriminator");
+    (holds_data && is_in_map) || is_mapping
 }
 
 fn role_of(value: Value<'_>, parent_role: Role) -> Role {

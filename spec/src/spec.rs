@@ -105,7 +105,7 @@ fn find(document: Arc<Document>) -> Result<OwnedRequest, Fault> {
 /// choice nor a tool.
 fn choose(declared: &OwnedRequest) -> Result<Option<OwnedRequest>, Fault> {
     let request = declared.borrow_dependent();
-    if request.tools.is_empty() && request.tool_choice.is_none() {
+    if !request.has_tools() && request.tool_choice.is_none() {
         return Ok(None);
     }
     let chosen = request::choice::apply(request.clone())?;

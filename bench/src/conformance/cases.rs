@@ -59,7 +59,8 @@ fn read(list: &Path) -> Result<Vec<(Line, Case)>> {
             .collect();
         let (id, format) = (line.id.clone(), line.format.clone());
         let options = options_of(&line.options);
-        Ok((line, Case { id, format, source, options, instances, ..Case::default() }))
+        let file = line.file.clone();
+        Ok((line, Case { id, format, source, file, options, instances, ..Case::default() }))
     };
     corpus::read(list)?.lines().map(case).collect()
 }

@@ -17,6 +17,8 @@ pub struct Case {
     pub id: String,
     pub format: String,
     pub source: String,
+    /// The name of the source's file, if that matters.
+    pub file: Option<String>,
     /// The names and values of the options that are not at their defaults.
     pub options: Vec<(String, String)>,
     pub instances: Vec<Instance>,
@@ -91,7 +93,11 @@ impl Judge {
         for (name, value) in &case.options {
             options.set(name, value)?;
         }
-        let source = Source::new("case", case.format.parse()?, case.source.as_str());
+        let format = case.format.parse()?;
+        let source = match &case.file {
+            Some(file) => Source::from_bytes(file, case.source.as_bytes(), Some(format))?,
+            None => Source::new("case", format, case.source.as_str()),
+        };
         self.compiler.compile(&source, &options)
     }
 

@@ -13,6 +13,7 @@ use crate::batch::{Batch, Job};
 use crate::error::Result;
 use crate::{files, input};
 use sgc_compiler::Compiler;
+use sgc_compiler::internal::Caller;
 use sgc_runtime::{Grammar, Info};
 use sgc_tokenizer::Tokenizer;
 use std::collections::BTreeMap;
@@ -158,7 +159,7 @@ impl Planner<'_> {
             self.observer.diagnostic(report);
             // A warning with no file is about the cache, and may not hold for the next build.
             if report.is_warning() && report.file().is_some() {
-                self.plan.warnings.push(report.to_string());
+                self.plan.warnings.push(report.clone().for_caller(Caller::Manifest).to_string());
             }
         }
 

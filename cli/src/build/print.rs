@@ -9,6 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::output::{Output, OutputFormat, code_block, count, printable, size};
 use serde_json::json;
 use sgc_compiler::Report;
+use sgc_compiler::internal::Caller;
 use std::time::Duration;
 
 /// Up to this many updated snapshots are named. More are only counted.
@@ -136,7 +137,7 @@ impl Observer for Printer<'_> {
     }
 
     fn diagnostic(&self, report: &Report) {
-        self.out.report(report);
+        self.out.report(&report.clone().for_caller(Caller::Manifest));
     }
 
     fn waiting(&self) {

@@ -20,7 +20,7 @@ pub struct ChangeSet {
     pub(super) tokenizers: Vec<String>,
     /// A sentence for each change to a tokenizer.
     pub tokenizer_changes: Vec<String>,
-    pub gate: Option<FailOn>,
+    pub(super) gate: Option<FailOn>,
 }
 
 pub(super) struct GrammarChange {
@@ -42,6 +42,10 @@ pub enum ChangeKind {
 impl ChangeSet {
     pub fn for_tokenizers(tokenizers: Vec<String>) -> Self {
         Self { tokenizers, ..Self::default() }
+    }
+
+    pub fn with_gate(self, gate: Option<FailOn>) -> Self {
+        Self { gate, ..self }
     }
 
     pub fn push(&mut self, name: &str, file: &str, kind: ChangeKind) {

@@ -35,7 +35,7 @@ impl GrammarArgs {
         compiler: Option<&Compiler>,
         out: &Output,
     ) -> Result<(Grammar, Option<SourceFile>)> {
-        match Input::open(&self.grammar, self.format.format)? {
+        match Input::open(&self.grammar, self.format.format, &self.compile.options().limits)? {
             Input::Artifact(artifact) => {
                 self.compile.warn_if_given(out);
                 let grammar = self.pick(artifact, compiler.map(Compiler::vocabulary));

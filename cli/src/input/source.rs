@@ -4,7 +4,9 @@ use super::{Input, shown};
 use crate::error::{Code, Error, Result};
 use crate::warnings::Levels;
 use sgc_compiler::internal::code_of;
-use sgc_compiler::{Cache, Compiled, Compiler, Diagnostic, Format, Options, Report, Source};
+use sgc_compiler::{
+    Cache, Compiled, Compiler, Diagnostic, Format, Limits, Options, Report, Source,
+};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -16,8 +18,8 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
-        match Input::open(path, format)? {
+    pub fn open(path: &Path, format: Option<Format>, limits: &Limits) -> Result<Self> {
+        match Input::open(path, format, limits)? {
             Input::Source(file) => Ok(file),
             Input::Artifact(_) => {
                 Err(Error::new(Code::Usage, "this is an artifact, not a source")

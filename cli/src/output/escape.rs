@@ -1,7 +1,14 @@
 //! Shows text from a source so that a terminal, Markdown or GitHub Actions takes it only as text.
 
 use sgc_compiler::Report;
-pub use sgc_compiler::internal::escape_controls as printable;
+use sgc_compiler::internal::escape_controls;
+
+/// `text` with its control characters escaped. So is a `::` at its start, which at the start of a
+/// line is a command to GitHub Actions.
+pub fn printable(text: &str) -> String {
+    let text = escape_controls(text);
+    if text.trim_start().starts_with("::") { text.replacen(':', "\\u{3a}", 1) } else { text }
+}
 
 /// Markdown that shows `text` as it is, on one line.
 pub fn code_span(text: &str) -> String {
@@ -45,7 +52,7 @@ pub fn annotation(report: &Report) -> String {
 
 /// A line break would end a workflow command, and let the text start another.
 fn escape_message(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    escape_controls(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
 }
 
 fn escape_property(text: &str) -> String {

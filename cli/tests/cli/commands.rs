@@ -235,9 +235,11 @@ fn no_output_replaces_an_input() {
 }
 
 #[test]
-fn a_document_with_no_keyword_gets_a_warning() {
+fn a_document_with_no_keyword_is_refused_unless_it_is_a_map_of_schemas() {
     let s = Sandbox::new();
-    s.write("part.json", r#"{"strict": true, "schema": {"type": "object"}}"#);
+    s.write("part.json", r#"{"maxlength": 1}"#);
+    s.sgc("check part.json --text 3").exits(2).says("did you mean `maxLength`?");
+    s.write("part.json", r#"{"age": {"type": "integer"}}"#);
     s.sgc("check part.json --text 3").exits(0).says("this schema allows any JSON");
 }
 

@@ -19,5 +19,7 @@ mod review;
 mod sandbox;
 mod snapshots;
 mod stored;
+#[cfg(unix)]
+mod text;
 mod tools;
 mod warnings;

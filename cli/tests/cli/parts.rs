@@ -122,3 +122,38 @@ fn lint_reads_the_manifest() {
     s.sgc("lint --fix").exits(2).says("one source at a time");
     assert_eq!(s.sgc("lint --fix --output-format json").exits(0).json().len(), 2);
 }
+
+#[test]
+fn a_branch_may_be_a_file_or_wrapped_or_extend_its_union() {
+    let s = Sandbox::new();
+    s.write("Cat.yaml", "type: object");
+    s.write(
+        "api.yaml",
+        r##"$defs:
+  Pet:
+    discriminator: {propertyName: kind}
+    properties: {kind: {type: string}}
+    oneOf: [{$ref: Cat.yaml}, {allOf: [{$ref: '#/$defs/Fish'}], title: Fish}, {$ref: '#/$defs/Dog'}]
+  Fish: {type: object}
+  Dog: {allOf: [{$ref: '#/$defs/Pet'}, {type: object, properties: {age: {type: integer}}}]}"##,
+    );
+    let check = |name: &str, text: &str| {
+        s.sgc(&format!("check api.yaml#/$defs/{name} --openapi --text {text}"))
+    };
+    for kind in ["Cat", "Fish", "Dog"] {
+        check("Pet", &format!(r#"{{"kind":"{kind}"}}"#)).exits(0);
+        check("Dog", &format!(r#"{{"kind":"{kind}"}}"#)).exits((kind != "Dog").into());
+    }
+    check("Pet", r#"{"kind":"Cow"}"#).exits(1).says("breaks `discriminator`");
+    check("Pet", r#"{"kind":"Dog","age":"old"}"#).exits(1).says("$.age breaks `type`");
+}
+
+#[test]
+fn a_rejection_follows_the_subtype_that_the_tag_selects() {
+    let s = sandbox();
+    let check = |text| {
+        s.sgc(&format!("check api.yaml#/components/schemas/Shape --openapi --text {text}")).exits(1)
+    };
+    check(r#"{"form":"Disc","radius":"big"}"#).says("$.radius breaks `type`");
+    check(r#"{"form":"Square"}"#).says("breaks `discriminator`");
+}

@@ -1,10 +1,12 @@
 //! What the compiler shares with the `sgc` command and the Python package of the same version.
 //! It is not part of the API: anything here may change in any release.
 
+pub use crate::api::caller::Caller;
 pub use crate::api::explain;
 pub use crate::api::record::{recorded_options, writes_json};
 pub use crate::api::report::escape_controls;
 pub use crate::base::options::{OPTIONS, OptionDeclaration, OptionKind};
+pub use crate::frontend::source::size::check_size;
 pub use crate::frontend::source::{extensions, is_data_file, is_evident_source, split_pointer};
 pub use sgc_spec::Code;
 pub use sgc_spec::json::escape_pointer_step;

@@ -2,6 +2,7 @@
 
 pub(crate) mod build_script;
 pub(crate) mod cache;
+pub(crate) mod caller;
 pub(crate) mod compiler;
 pub mod diff;
 pub mod explain;

@@ -3,6 +3,7 @@
 //! A report keeps only a window of the offending line, so its size does not depend on the
 //! source's, and it shows control characters as symbols, so a source cannot drive the terminal.
 
+use crate::api::caller::Caller;
 use crate::base::Diagnostic;
 use crate::frontend::source::Source;
 use std::fmt;
@@ -185,6 +186,13 @@ impl Report {
     pub(crate) fn line_text(&self) -> Option<String> {
         let Excerpt { before, marked, after, .. } = self.0.excerpt.as_ref()?;
         Some(format!("{before}{marked}{after}").trim().to_owned())
+    }
+
+    /// Names the options in its fix as `caller` gives them.
+    #[doc(hidden)]
+    pub fn for_caller(mut self, caller: Caller) -> Self {
+        self.0.help = self.0.help.map(|help| caller.reworded(&help));
+        self
     }
 
     /// Adds a line that leads to the cause.

@@ -126,24 +126,25 @@ impl<'a> Meter<'a> {
                 let message =
                     format!("the automaton is too large for the limit of {max_states} states");
                 Diagnostic::new(Code::PatternTooLarge, message)
-                    .with_help("simplify the constraint, or raise the `pattern_states` limit")
+                    .with_help("simplify the constraint, or raise `--max-pattern-states`")
             }
             Work::Schema => {
                 let message = format!("the schema takes more than {max_steps} steps to resolve");
                 Diagnostic::new(Code::SchemaTooComplex, message)
+                    .with_help("simplify the schema, or raise `--max-schema-steps`")
             }
             Work::Automaton => {
                 let message = format!(
                     "the grammar is too large: its automaton passes the limit of {max_states} states"
                 );
                 Diagnostic::new(Code::TooManyStates, message)
-                    .with_help("split the grammar, or raise the `states` limit")
+                    .with_help("split the grammar, or raise `--max-states`")
             }
             Work::Table => {
                 let message = "the mask table passed its work limit, so some masks would be \
                                computed while decoding: as exactly, but in milliseconds";
                 Diagnostic::new(Code::Fallback, message)
-                    .with_help("simplify the grammar, or raise the `table-steps` limit")
+                    .with_help("simplify the grammar, or raise `--max-table-steps`")
             }
         }
     }

@@ -62,7 +62,8 @@ fn in_openai_shape(tool: &Tool<'_>) -> Result<Value, String> {
         json.map_err(|error| format!("`{}`: {error}", tool.name))
     };
     let has_openai_schema = tool.parameters.is_none_or(|it| it.key() == Some("parameters"));
-    if tool.declaration.key() == Some("function") && has_openai_schema {
+    let has_own_name = text_field(tool.declaration, "name") == Some(&tool.name);
+    if tool.declaration.key() == Some("function") && has_openai_schema && has_own_name {
         return Ok(json!({"type": "function", "function": to_json(tool.declaration)?}));
     }
     let mut function = json!({"name": tool.name});

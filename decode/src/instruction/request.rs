@@ -87,8 +87,8 @@ impl<'a> RequestSource<'a> {
     /// A paragraph that shows the answer's format, or else the tools that may be called.
     fn format_alone(&self) -> Option<String> {
         let Some(answer) = self.spec.declared().answer else {
-            let tools = &self.spec.chosen().unwrap_or(self.spec.declared()).tools;
-            let tools: Vec<_> = tools.iter().map(|tool| self.text_of(tool.declaration)).collect();
+            let request = self.spec.chosen().unwrap_or(self.spec.declared());
+            let tools: Vec<_> = request.declarations().map(|tool| self.text_of(tool)).collect();
             return Some(quoted("json-schema", &format!("[{}]", tools.join(","))));
         };
         let (format, value) = written_format(answer)?;
@@ -107,7 +107,7 @@ impl<'a> RequestSource<'a> {
     /// Whether the source has any text beside its format, its tools and their labels.
     fn has_prompt(&self) -> bool {
         let request = self.spec.declared();
-        let mut parts: Vec<_> = request.tools.iter().map(|tool| tool.declaration).collect();
+        let mut parts: Vec<_> = request.declarations().collect();
         parts.extend(&request.tools_without_schema);
         parts.extend(request.tool_choice);
         parts.extend(request.answer.and_then(written_format).map(|(_, value)| value));

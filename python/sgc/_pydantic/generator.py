@@ -1,12 +1,14 @@
 """Pydantic's generator of schemas, with each result narrowed to what its validation takes."""
 
 import functools
+import math
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Any
 
 import pydantic
-from pydantic.json_schema import GenerateJsonSchema, JsonRef
+from pydantic.json_schema import GenerateJsonSchema, JsonRef, WithJsonSchema
 
 from sgc._pydantic import numerals, scalars
 from sgc._pydantic.scalars import BOUNDS, Core, Gap, Json, add
@@ -24,6 +26,7 @@ _LENGTH_VALIDATORS = re.compile("m(in|ax)_length")
 _NUMERIC_TYPES = ("integer", "number", "null")
 # The types whose values differ whenever their JSON does.
 _EXACT_ITEMS = ("str", "int", "bool", "literal", "enum", "date", "none")
+_TAKE_NONE = ("nullable", "none", "any")
 _SCALAR_TYPES = ["string", "number", "boolean", "null"]
 _SCHEMA_MAPS = ("$defs", "properties", "patternProperties")
 _SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
@@ -74,8 +77,7 @@ class _Generator(GenerateJsonSchema):
         try:
             json = method(core)
             if gap := self._narrow(core, json):
-                place = ".".join(self._places[-2:])
-                self._gaps.append(f"{gap} (in {place})" if place else gap)
+                self._note(gap)
             return json
         finally:
             del self._places[depths[0] :], self._configs[depths[1] :]
@@ -97,6 +99,14 @@ class _Generator(GenerateJsonSchema):
         if kind in _CLASSES:
             if self._is_typed and "properties" in json and not core.get("root_model"):
                 json.setdefault("additionalProperties", False)
+            if self._is_typed and core.get("post_init"):
+                return "the checks of a method that runs after `__init__`"
+            if self.mode != "validation":
+                return "a class whose schema is that of its serialization"
+        if kind in _FIELD_LISTS:
+            return self._narrow_fields(core, json)
+        elif kind in ("literal", "enum"):
+            return _unwritable_value(core)
         elif kind == "tagged-union":
             return self._require_tag(core, json)
         elif "keys_schema" in core:
@@ -105,11 +115,42 @@ class _Generator(GenerateJsonSchema):
             return _narrow_set(core, json)
         elif kind in _VALIDATORS:
             return self._validator_gap(core["function"]["function"], json)
+        elif kind == "is-subclass":
+            return "a class, which JSON cannot write"
         elif kind == "chain":
             return "a constraint that follows another validator"
         elif kind.endswith("-field") and _has_only_paths(core.get("validation_alias")):
             return "an alias that is a path"
         return None
+
+    def _narrow_fields(self, core: Core, json: Json) -> Gap:
+        """Compares the fields that validation reads with the properties that Pydantic has written."""
+        fields = core["fields"]
+        gap = None
+        for name, field in fields.items() if isinstance(fields, dict) else _by_name(fields):
+            key = self._get_alias_name(field, name)
+            inner = field["schema"]
+            is_required = self.field_is_required(field, core.get("total", True))
+            if field.get("init") is False:
+                json.get("properties", {}).pop(key, None)
+                json["required"] = [it for it in json.get("required", []) if it != key]
+            elif key not in json.get("properties", {}):
+                gap = f"the required field `{name}`, which has no schema" if is_required else gap
+            elif inner["type"] == "default" and inner.get("validate_default"):
+                # The one default that is often invalid is a None in place of a value.
+                if inner.get("default", 0) is None and inner["schema"]["type"] not in _TAKE_NONE:
+                    json["required"] = [*json.get("required", []), key]
+        return gap
+
+    def generate_inner(self, schema: Any) -> Json:
+        for function in schema.get("metadata", {}).get("pydantic_js_annotation_functions", ()):
+            if isinstance(getattr(function, "__self__", None), WithJsonSchema) and self._is_typed:
+                self._note("a type whose schema is replaced by `WithJsonSchema`")
+        return super().generate_inner(schema)
+
+    def _note(self, gap: str) -> None:
+        place = ".".join(self._places[-2:])
+        self._gaps.append(f"{gap} (in {place})" if place else gap)
 
     def _validator_gap(self, function: Any, json: Json) -> Gap:
         function = getattr(function, "func", function)
@@ -142,7 +183,7 @@ class _Generator(GenerateJsonSchema):
         if isinstance(tag, list):
             tag = json.get("discriminator", {}).get("propertyName") or tag[-1][0]
         branches = [self._resolved(branch) for branch in json.get("oneOf", [])]
-        if not all(tag in branch.get("required", ()) for branch in branches):
+        if not branches or not all(tag in branch.get("required", ()) for branch in branches):
             json["required"] = [tag]
         return None
 
@@ -190,11 +231,32 @@ def _narrow_set(core: Core, json: Json) -> Gap:
     if items["type"] == "any":
         # Lists and dictionaries have no hash.
         json["items"] = {"type": _SCALAR_TYPES}
-    elif items["type"] in ("list", "dict", "set") or not items.get("cls", object).__hash__:
+    elif not _has_hash(items):
         return "items that have no hash"
     if core.get("min_length", 0) > 1 and items["type"] not in _EXACT_ITEMS:
         return "the size of a set in which two texts can be one item"
     return None
+
+
+def _has_hash(core: Core) -> bool:
+    if core["type"] in ("list", "dict", "set") or not core.get("cls", object).__hash__:
+        return False
+    inner = core.get("items_schema") if core["type"] == "tuple" else core.get("choices")
+    parts = [core["schema"]] if core["type"] == "nullable" else inner or []
+    return all(_has_hash(part) for part in parts if isinstance(part, dict))
+
+
+def _unwritable_value(core: Core) -> Gap:
+    """Pydantic compares JSON with a listed value as it is, and not with what it would write for it."""
+    values = core["expected"] if "expected" in core else [it.value for it in core["members"]]
+    for value in values:
+        if not isinstance(value, str | int | float | None):
+            return f"the value {value!r}, which no JSON is equal to"
+    return None
+
+
+def _by_name(fields: list[Core]) -> list[tuple[str, Core]]:
+    return [(field["name"], field) for field in fields]
 
 
 def _has_only_paths(alias: Any) -> bool:
@@ -215,10 +277,24 @@ def _subschemas(json: Any) -> Iterator[Json]:
     yield json
 
 
+def _is_finite(data: object) -> bool:
+    if isinstance(data, dict | list):
+        return all(map(_is_finite, data.values() if isinstance(data, dict) else data))
+    return not isinstance(data, float) or math.isfinite(data)
+
+
 def _standardise(json: Json) -> None:
     """Puts JSON Schema's words in place of those that only Pydantic knows."""
     if json.get("format") in scalars.FORMATS:
         add(json, scalars.FORMATS[json.pop("format")])
+    if json.get("format") == "uri":
+        scalars.shorten_url(json)
+    # JSON has no infinity, and Pydantic leaves a bound as the type that it was given.
+    if not _is_finite(json.get("default")):
+        del json["default"]
+    for keyword in (*BOUNDS.values(), "multipleOf"):
+        if isinstance(json.get(keyword), Decimal):
+            json[keyword] = float(json[keyword])
     for name, keyword in {**BOUNDS, "multiple_of": "multipleOf"}.items():
         if isinstance(json.get(name), int | float):
             add(json, {keyword: json.pop(name)})

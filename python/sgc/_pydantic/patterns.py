@@ -18,8 +18,27 @@ _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"
 _ESCAPE = r"\\."
 _CLASS = r"\[(\^?)(\]?(?:\\.|\[:\^?\w+:\]|[^\\\]])*)\]"
 _ASCII_FLAG = re.compile(r"\(\?[a-z]*(a|-[a-z]*u)[a-z]*[:)]")
+_MULTILINE_FLAG = re.compile(r"\(\?[a-z]*m[a-z]*[:)]")
+# JSON Schema has more line terminators than Pydantic does.
+_ONLY_LINE_FEEDS = r"^[^\r\u2028\u2029]*$"
+_POSIX_SETS = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "ascii": r"\x00-\x7f",
+    "blank": r"\t\x20",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": r"\x20-~",
+    "punct": r"!-/:-@\x5b-`{-~",
+    "space": r"\t-\r\x20",
+    "upper": "A-Z",
+    "word": "0-9A-Za-z_",
+    "xdigit": "0-9A-Fa-f",
+}
 # Rust reads these in a class as operations on sets.
-_SET_OPERATION = re.compile(r"&&|--|~~|\[(?!:)")
+_SET_OPERATION = re.compile(r"&&|--|~~|\[(?!:\w)")
 
 
 @dataclass(frozen=True)
@@ -41,8 +60,9 @@ def rewritten(pattern: str | re.Pattern[str], is_python: bool) -> Rewritten:
     # ASCII digits are enough, except where they are what is forbidden.
     rewriter = _Rewriter(is_python, has_negation="(?!" in pattern or "(?<!" in pattern)
     text = re.sub(f"{_ESCAPE}|{_CLASS}", rewriter.part, pattern, flags=re.DOTALL)
-    needs_age = is_python and text != pattern
-    return Rewritten([text, _KNOWN_TO_PYTHON] if needs_age else [text], rewriter.is_sure)
+    narrowing = [_KNOWN_TO_PYTHON] if is_python and text != pattern else []
+    narrowing += [_ONLY_LINE_FEEDS] if _MULTILINE_FLAG.search(pattern) else []
+    return Rewritten([text, *narrowing], rewriter.is_sure)
 
 
 class _Rewriter:
@@ -82,6 +102,8 @@ class _Rewriter:
             return self._sets[letter] + dash
 
         rest = re.sub(r"\\(.)(-?)", expand, inside, flags=re.DOTALL)
+        if not self._is_python:
+            rest = re.sub(r"\[:(\w+):\]", lambda match: _POSIX_SETS.get(match[1], match[0]), rest)
         if not alternatives:
             return written if rest == inside else f"[{'^' if is_negated else ''}{rest}]"
         if rest:

@@ -109,6 +109,8 @@ def floating(core: Core, json: Json, config: Core) -> Gap:
     is_exact = math.frexp(step)[0] == 0.5 or step == int(step)
     most = 10**_FLOAT_DIGITS if is_exact else _MAX_INEXACT_MULTIPLE
     low, high = core.get("ge", core.get("gt", -math.inf)), core.get("le", core.get("lt", math.inf))
+    if low > most or high < -most:
+        return "that a float so large passes Pydantic's inexact test of a multiple"
     if low < -most:
         json["minimum"] = -most
     if high > most:
@@ -222,22 +224,26 @@ def url(core: Core, json: Json, config: Core) -> Gap:
     web = [scheme for scheme in schemes or _WEB_SCHEMES if scheme in _WEB_SCHEMES]
     others = [re.escape(scheme) for scheme in schemes or () if scheme not in (*web, "file")]
     other = "|".join(others) if schemes else any_other
-    place = f"{_HOST}({_PORT})?([/?#]|$)"
+    login = "([^/?#@:]+(:[^/?#@]+)?@)?"
+    place = f"{login}{_HOST}({_PORT})?([/?#]|$)"
     options = []
     if web:
         options.append(f"({'|'.join(web)})://{place}")
     if other:
-        options.append(f"({other})://([A-Za-z0-9._~-]+(:[A-Za-z0-9._~-]+)?@)?{place}")
+        options.append(f"({other})://{place}")
     if not core.get("host_required"):
         options += [f"({other}):[^/]"] if not schemes else []
         options += ["file:///"] if not schemes or "file" in schemes else []
     json["format"] = "uri"
     add(json, {"pattern": f"^({'|'.join(options)})"})
+    return None
+
+
+def shorten_url(json: Json) -> None:
+    """Pydantic measures a URL after it has added a slash, and escaped any quotes."""
     if "maxLength" in json:
-        # Pydantic measures a URL after it has added a slash, and escaped any quotes.
         json["maxLength"] -= 1
         add(json, {"pattern": "^[^']*$"})
-    return None
 
 
 def complex_number(core: Core, json: Json, config: Core) -> Gap:

@@ -28,10 +28,12 @@ pub use decimal::Decimal;
 pub use pointer::escape_pointer_step;
 use std::ops::Range;
 pub use write::quote;
-pub use yaml::parse_any;
+pub use yaml::{marked_as_yaml, parse_any};
 
 /// The id of a document's outermost value.
 const ROOT: u32 = 0;
+/// The key of a value that has none.
+const NO_KEY: u32 = u32::MAX;
 /// Some editors put this character first in a file. It is not part of the value.
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -58,33 +60,41 @@ impl ValueKind {
     }
 }
 
-/// What a [`Document`] stores about one value. It names other values by their ids.
+/// What a [`Document`] stores about one value. It is small, since a source can have a value for
+/// every two bytes.
 #[derive(Clone, Debug)]
 struct StoredValue {
-    kind: ValueKind,
-    span: Range<usize>,
-    /// See [`Value::has_idle_point`].
-    has_idle_point: bool,
+    /// An index into [`Document::kinds`].
+    kind: u32,
+    span: Range<u32>,
     /// The root is its own parent.
     parent: u32,
-    /// Present if the parent is an object.
-    key: Option<StoredKey>,
-    /// In the order written, so the ids ascend.
-    children: Vec<u32>,
-    /// An object's children in the order of their keys, for binary search.
-    children_by_key: Vec<u32>,
+    /// An index into [`Document::keys`], or [`NO_KEY`] unless the parent is an object.
+    key: u32,
+    /// Where its list starts in [`Document::lists`].
+    list: u32,
 }
 
 #[derive(Clone, Debug)]
 struct StoredKey {
-    text: Box<str>,
-    span: Range<usize>,
+    /// The index of its text, as a string in [`Document::kinds`].
+    text: u32,
+    span: Range<u32>,
 }
 
 /// A parsed JSON text.
 #[derive(Clone, Debug)]
 pub struct Document {
     values: Vec<StoredValue>,
+    keys: Vec<StoredKey>,
+    /// Each distinct scalar and key, once.
+    kinds: Vec<ValueKind>,
+    /// For each array and object, the number of its children and then their ids in the order
+    /// written. An object has them again in the order of their keys, for binary search. The first
+    /// list is the empty one.
+    lists: Vec<u32>,
+    /// The ascending ids of the values that [have an idle point](Value::has_idle_point).
+    pointed: Vec<u32>,
 }
 
 impl Document {
@@ -111,6 +121,22 @@ impl<'d> Value<'d> {
         &self.document.values[self.id as usize]
     }
 
+    fn stored_key(self) -> Option<&'d StoredKey> {
+        self.document.keys.get(self.stored().key as usize)
+    }
+
+    /// In the order written, so they ascend.
+    fn child_ids(self) -> &'d [u32] {
+        self.list(0)
+    }
+
+    /// The first or the second list of its children.
+    fn list(self, number: usize) -> &'d [u32] {
+        let from_length = &self.document.lists[self.stored().list as usize..];
+        let length = from_length[0] as usize;
+        &from_length[1 + number * length..][..length]
+    }
+
     /// The value's position in its document, counting from the root in the order written.
     pub fn id(self) -> u32 {
         self.id
@@ -118,7 +144,7 @@ impl<'d> Value<'d> {
 
     /// The value's type, and its content if it is a scalar.
     pub fn kind(self) -> &'d ValueKind {
-        &self.stored().kind
+        &self.document.kinds[self.stored().kind as usize]
     }
 
     /// The value's kind in words, such as "an array".
@@ -151,7 +177,7 @@ impl<'d> Value<'d> {
 
     /// Whether this is a whole number that was written with a point, like `1.0`.
     pub fn has_idle_point(self) -> bool {
-        self.stored().has_idle_point
+        self.document.pointed.binary_search(&self.id).is_ok()
     }
 
     /// The string, if this is one.
@@ -174,7 +200,7 @@ impl<'d> Value<'d> {
 
     /// An array's items or an object's values, in the order written.
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
-        self.stored().children.iter().map(move |&id| self.document.value(id))
+        self.child_ids().iter().map(move |&id| self.document.value(id))
     }
 
     /// An object's members in the order written; none for any other value.
@@ -195,7 +221,7 @@ impl<'d> Value<'d> {
 
     /// The member called `key`, if this is an object that has one.
     pub fn get(self, key: &str) -> Option<Self> {
-        let sorted = &self.stored().children_by_key;
+        let sorted = self.is_object().then(|| self.list(1))?;
         let key_of = |&id: &u32| self.document.value(id).key();
         let position = sorted.binary_search_by_key(&Some(key), key_of).ok()?;
         Some(self.document.value(sorted[position]))
@@ -211,21 +237,20 @@ impl<'d> Value<'d> {
 
     /// The key that this value has in its parent object.
     pub fn key(self) -> Option<&'d str> {
-        let key = self.stored().key.as_ref()?;
-        Some(&key.text)
+        match &self.document.kinds[self.stored_key()?.text as usize] {
+            ValueKind::String(text) => Some(text),
+            _ => None,
+        }
     }
 
     /// The value's bytes in the text.
     pub fn span(self) -> Range<usize> {
-        self.stored().span.clone()
+        widened(&self.stored().span)
     }
 
     /// The bytes of the value's key, or of the value if it has no key.
     pub fn key_span(self) -> Range<usize> {
-        match &self.stored().key {
-            Some(key) => key.span.clone(),
-            None => self.span(),
-        }
+        self.stored_key().map_or(self.span(), |key| widened(&key.span))
     }
 
     /// A fault placed at this value, with its pointer. An array or object that has a key is
@@ -234,6 +259,10 @@ impl<'d> Value<'d> {
         let span = if self.kind().is_container() { self.key_span() } else { self.span() };
         Fault::new(code, message).at(span).at_pointer(self.pointer())
     }
+}
+
+fn widened(span: &Range<u32>) -> Range<usize> {
+    span.start as usize..span.end as usize
 }
 
 #[cfg(test)]

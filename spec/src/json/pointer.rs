@@ -35,7 +35,7 @@ impl Value<'_> {
 
     /// The position of `child` among this value's children.
     pub fn index_of(self, child: Self) -> usize {
-        self.stored().children.partition_point(|&id| id < child.id)
+        self.child_ids().partition_point(|&id| id < child.id)
     }
 
     fn child_at(self, step: &str) -> Option<Self> {

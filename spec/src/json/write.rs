@@ -64,7 +64,7 @@ impl<'d> Value<'d> {
             ValueKind::Object => '}',
             _ => return Ok(None),
         };
-        let unwritten = self.stored().children.iter();
+        let unwritten = self.child_ids().iter();
         Ok(Some(OpenContainer { unwritten, closing_bracket, needs_comma: false }))
     }
 }

@@ -4,7 +4,8 @@
 //! exact place.
 
 use super::{Draft, Keyword, Shape, TYPE_NAMES};
-use crate::json::{Value, canonical, quote};
+use crate::fields::field;
+use crate::json::{Value, ValueKind, canonical, quote};
 use crate::{Code, Fault};
 use std::collections::BTreeSet;
 
@@ -13,7 +14,49 @@ const MAX_QUOTED: usize = 60;
 /// The Jaro-Winkler similarity, out of 1, above which a word is taken for a misspelt type.
 const MISSPELT_SIMILARITY: f64 = 0.8;
 
+/// A value that its draft forbids, but that common generators write and whose meaning is plain.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Oddity {
+    /// It stands for a keyword that is not there, as `null` does in Go and `[]` in PHP.
+    Unset,
+    /// It is an exclusive bound as another draft writes one.
+    OtherDraft,
+}
+
 impl Keyword {
+    /// What is odd about `value`, which then needs no [check](Self::check).
+    pub fn oddity(&self, value: Value<'_>, draft: Draft) -> Option<Oddity> {
+        let has_sibling = |name| value.parent().is_some_and(|schema| field(schema, name).is_some());
+        let is_empty = |is_container: bool| is_container && value.children().len() == 0;
+        let is_unset = match self.shape {
+            // YAML reads the name of the type `null` as the value.
+            Shape::Any | Shape::Types => false,
+            // It takes a reference with no quotes for a comment.
+            _ if self.name.ends_with("ref") || self.name.ends_with("Ref") => false,
+            _ if *value.kind() == ValueKind::Null => true,
+            Shape::SchemaMap | Shape::Dependencies | Shape::NamesMap => is_empty(value.is_array()),
+            Shape::Items => is_empty(value.is_array()) && !has_sibling("additionalItems"),
+            Shape::Names => {
+                is_empty(value.is_object() || (value.is_array() && draft == Draft::Four))
+            }
+            _ => false,
+        };
+        let is_of_other_draft = self.shape == Shape::Exclusive
+            && match draft {
+                Draft::Unstated => false,
+                Draft::Four => value.as_number().is_some(),
+                _ => value
+                    .as_bool()
+                    .is_some_and(|is_on| !is_on || has_sibling(self.inclusive_bound())),
+            };
+        is_unset.then_some(Oddity::Unset).or(is_of_other_draft.then_some(Oddity::OtherDraft))
+    }
+
+    /// The keyword that an exclusive one qualifies in draft 4.
+    fn inclusive_bound(&self) -> &'static str {
+        if self.name == "exclusiveMinimum" { "minimum" } else { "maximum" }
+    }
+
     /// Checks the shape of `value`, but not of the subschemas in it.
     pub fn check(&self, value: Value<'_>, draft: Draft) -> Result<(), Fault> {
         let number = value.as_number();
@@ -53,7 +96,7 @@ impl Keyword {
             }
             Shape::Exclusive if is_bool && draft == Draft::Unstated => Ok(()),
             Shape::Exclusive if draft == Draft::Four => {
-                let bound = if self.name == "exclusiveMinimum" { "minimum" } else { "maximum" };
+                let bound = self.inclusive_bound();
                 let has_bound = value.parent().is_some_and(|schema| schema.get(bound).is_some());
                 require(is_bool && has_bound, "a boolean beside its bound in draft 4")
             }

@@ -10,7 +10,7 @@ mod signs;
 mod walk;
 
 use crate::json::Value;
-pub use check::check_schema;
+pub use check::{Oddity, check_schema};
 pub use draft::Draft;
 pub use signs::{is_evident_schema, looks_like_schema};
 use std::ops::RangeInclusive;

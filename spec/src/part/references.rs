@@ -79,10 +79,8 @@ impl<'d> References<'d> {
     }
 
     pub fn inherits_discriminator(&self, schema: Value<'d>) -> bool {
-        self.bases(schema)
-            .into_iter()
-            .filter_map(Discriminator::of)
-            .any(Discriminator::is_inherited)
+        let mut discriminators = self.bases(schema).into_iter().filter_map(Discriminator::of);
+        discriminators.any(|it| it.is_inherited() || it.owner.id() != schema.id())
     }
 }
 

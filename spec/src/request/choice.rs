@@ -1,12 +1,13 @@
 //! `tool_choice` and its kin, which narrow a request to some of its tools or to its answer.
 
 use super::Request;
+use super::tools::{DECLARATIONS, namespace_of};
 use crate::fields::{
     any_field, expected, field, list, refuse_unknown_fields, required, string, text_field,
 };
 use crate::json::Value;
 use crate::{Code, Fault};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The fields of a request that hold a choice.
 pub(super) const FIELDS: &[&str] =
@@ -42,11 +43,12 @@ pub(crate) fn apply(mut request: Request<'_>) -> Result<Request<'_>, Fault> {
     let Some(written) = request.tool_choice else { return Ok(request) };
     let choice = ToolChoice::read(written)?;
     if let Some(allowed) = &choice.allowed {
-        let names = allowed_names(&request, allowed)?;
-        request.tools.retain(|tool| names.contains(tool.name));
+        let ids = allowed_declarations(&request, allowed)?;
+        request.tools.retain(|tool| ids.contains(&tool.declaration.id()));
+        request.custom_tools.retain(|tool| ids.contains(&tool.declaration.id()));
     }
     match choice.calling {
-        Calling::Never => request.tools.clear(),
+        Calling::Never => (request.tools, request.custom_tools) = Default::default(),
         Calling::Maybe => {}
         Calling::Always | Calling::Once => request.answer = None,
     }
@@ -58,7 +60,7 @@ pub(crate) fn apply(mut request: Request<'_>) -> Result<Request<'_>, Fault> {
 pub(crate) fn require_schema(request: &Request<'_>) -> Result<(), Fault> {
     if let Some(written) = request.tool_choice
         && request.answer.is_none()
-        && request.tools.is_empty()
+        && !request.has_tools()
     {
         let key = written.key().unwrap_or_default();
         let message = format!("`{key}` leaves no output that has a schema");
@@ -134,29 +136,47 @@ impl<'d> ToolChoice<'d> {
 }
 
 fn name_of(tool: Value<'_>) -> Option<Value<'_>> {
-    let declaration = field(tool, "function").unwrap_or(tool);
+    let declaration = any_field(tool, DECLARATIONS).unwrap_or(tool);
     field(declaration, "name")
 }
 
-/// The names of the `allowed` tools, each of which the request has to declare.
-fn allowed_names<'d>(
-    request: &Request<'d>,
-    allowed: &[Value<'d>],
-) -> Result<FxHashSet<&'d str>, Fault> {
-    let mut declared: FxHashSet<_> = request.tools.iter().map(|tool| tool.name).collect();
-    for &tool in &request.tools_without_schema {
-        declared.extend(name_of(tool).and_then(Value::as_str));
+/// The ids of the declarations of the `allowed` tools, each of which the request has to have.
+fn allowed_declarations(
+    request: &Request<'_>,
+    allowed: &[Value<'_>],
+) -> Result<FxHashSet<u32>, Fault> {
+    // A tool answers to the name of its calls, and to its name as written.
+    let mut by_name = FxHashMap::<&str, Vec<Value<'_>>>::default();
+    let functions = request.tools.iter().map(|tool| (Some(&*tool.name), tool.declaration));
+    let others = request.custom_tools.iter().map(|tool| &tool.declaration);
+    let others = others.chain(&request.tools_without_schema).map(|&tool| (None, tool));
+    for (called, tool) in functions.chain(others) {
+        for name in [called, name_of(tool).and_then(Value::as_str)].into_iter().flatten() {
+            by_name.entry(name).or_default().push(tool);
+        }
     }
-    let mut names = FxHashSet::default();
-    for &tool in allowed {
-        let Some(written) = allowed_name(tool)? else { continue };
+    let mut ids = FxHashSet::default();
+    for &entry in allowed {
+        let kind = text_field(entry, "type");
+        let Some(written) = allowed_name(entry)? else {
+            // A tool with no name, such as `tool_search`, goes by its type.
+            ids.extend(kind.and_then(|it| by_name.get(it)).into_iter().flatten().map(|it| it.id()));
+            continue;
+        };
         let name = string(written)?;
-        if !declared.contains(name) {
+        let (mut tools, namespace): (Vec<_>, _) = match kind {
+            Some("namespace") => (by_name.values().flatten().collect(), Some(name)),
+            _ => {
+                (by_name.get(name).into_iter().flatten().collect(), text_field(entry, "namespace"))
+            }
+        };
+        tools.retain(|&&tool| namespace.is_none() || namespace_of(tool) == namespace);
+        if tools.is_empty() {
             return Err(written.fault(Code::InvalidRequest, format!("no tool is called {written}")));
         }
-        names.insert(name);
+        ids.extend(tools.iter().map(|tool| tool.id()));
     }
-    Ok(names)
+    Ok(ids)
 }
 
 /// The name in one entry of an allowed list. Most built-in tools have none.

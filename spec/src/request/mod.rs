@@ -3,7 +3,8 @@
 //! | module | job |
 //! |---|---|
 //! | `search` | finds the tools and the answer in a document, at whatever level it starts |
-//! | `answer` | the response formats of OpenAI, Anthropic and Gemini |
+//! | `answer`, `tools` | the response formats and the tools of each provider and server |
+//! | `unread` | refuses what would otherwise be passed over |
 //! | `vllm` | vLLM's `structured_outputs` |
 //! | `choice` | `tool_choice` and its kin |
 //! | `gemini` | Gemini's spelling of schemas |
@@ -14,14 +15,18 @@ pub(crate) mod choice;
 pub(crate) mod gemini;
 mod rewrite;
 pub(crate) mod search;
+mod tools;
+mod unread;
 mod vllm;
 
 use crate::Fault;
 use crate::fields::{expected, is_on};
 use crate::json::Value;
 pub use choice::Calling;
+pub use gemini::is_geminis_own;
 use rewrite::{Addition, Rewrite};
 pub use search::is_list_of_choices;
+use std::borrow::Cow;
 pub use vllm::VllmSettings;
 
 /// An answer, or a call of one of the tools.
@@ -35,6 +40,8 @@ pub struct Request<'d> {
     pub answer: Option<Answer<'d>>,
     /// The tools that can be called.
     pub tools: Vec<Tool<'d>>,
+    /// The tools whose input is a text of a grammar.
+    pub custom_tools: Vec<CustomTool<'d>>,
     /// The tools that have no schema, such as a provider's built-in ones.
     pub tools_without_schema: Vec<Value<'d>>,
     /// The field that narrows the request to some of its tools, or to its answer.
@@ -67,14 +74,27 @@ pub enum Answer<'d> {
 }
 
 /// A function that the model may call.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Tool<'d> {
     /// What a call names it by.
-    pub name: &'d str,
+    pub name: Cow<'d, str>,
     /// The object that holds the name.
     pub declaration: Value<'d>,
     /// The schema of its arguments. Without one it takes no argument.
     pub parameters: Option<Value<'d>>,
+}
+
+/// One of OpenAI's custom tools that has a grammar.
+#[derive(Clone, Copy)]
+pub struct CustomTool<'d> {
+    /// What a choice names it by.
+    pub name: &'d str,
+    /// The object that holds the name.
+    pub declaration: Value<'d>,
+    /// A string that holds the grammar of its input.
+    pub definition: Value<'d>,
+    /// Whether that is a regular expression, and not Lark.
+    pub is_regex: bool,
 }
 
 impl Answer<'_> {
@@ -90,12 +110,24 @@ impl<'d> Request<'d> {
             root,
             answer: None,
             tools: Vec::new(),
+            custom_tools: Vec::new(),
             tools_without_schema: Vec::new(),
             tool_choice: None,
             calling: Calling::Maybe,
             parallel_flag: None,
             vllm_settings: None,
         }
+    }
+
+    /// Whether any tool has a schema or a grammar.
+    pub fn has_tools(&self) -> bool {
+        !self.tools.is_empty() || !self.custom_tools.is_empty()
+    }
+
+    /// Where each of those tools is declared.
+    pub fn declarations(&self) -> impl Iterator<Item = Value<'d>> {
+        let custom = self.custom_tools.iter().map(|tool| tool.declaration);
+        self.tools.iter().map(|tool| tool.declaration).chain(custom)
     }
 
     /// Whether a turn may have several calls.
@@ -113,7 +145,7 @@ impl<'d> Request<'d> {
 
     /// Whether every output is a JSON value, as a tool call is.
     pub fn writes_json(&self) -> bool {
-        self.answer.is_none_or(Answer::is_json)
+        self.answer.is_none_or(Answer::is_json) && self.custom_tools.is_empty()
     }
 
     /// The answer's schema, if it has one.
@@ -134,7 +166,7 @@ impl<'d> Request<'d> {
     /// a string.
     pub fn only_schema(&self) -> Option<Value<'d>> {
         let has_options = self.vllm_settings.is_some_and(VllmSettings::has_options);
-        if has_options || !self.tools.is_empty() {
+        if has_options || self.has_tools() {
             return None;
         }
         self.answer_schema().filter(|schema| schema.as_str().is_none())

@@ -14,6 +14,8 @@ pub(crate) struct Rewrite<'d> {
     /// New values for scalars.
     pub scalars: FxHashMap<u32, ValueKind>,
     pub additions: FxHashMap<u32, Addition>,
+    /// The references that become a list of two branches, of which the second is for null.
+    pub nullable_references: FxHashSet<u32>,
     /// For an object, the list of keys that come first.
     pub orders: FxHashMap<u32, Value<'d>>,
 }
@@ -75,6 +77,15 @@ impl Rewrite<'_> {
         let new_key = self.keys.get(&value.id()).copied();
         if let Some(key) = new_key.or(value.key()) {
             copy.key(key, value.key_span());
+        }
+        if self.nullable_references.contains(&value.id()) {
+            copy.push(ValueKind::Array, value.span())?;
+            copy.push(ValueKind::Object, value.span())?;
+            copy.key("$ref", value.key_span());
+            copy.push(value.kind().clone(), value.span())?;
+            copy.close(value.span().end)?;
+            Addition::NullSchema.write(copy, value)?;
+            return copy.close(value.span().end);
         }
         let kind = self.scalars.get(&value.id()).unwrap_or(value.kind());
         copy.push(kind.clone(), value.span())?;

@@ -3,64 +3,63 @@
 //! People save a whole request or any part of it, so the search starts at any level and steps
 //! inwards. An object that has a keyword of JSON Schema is a schema, whatever else it has.
 
-use super::answer::{constrained_twice, response_format};
-use super::{Answer, Request, Tool, VllmSettings, choice, vllm};
-use crate::fields::{any_field, expected, field, list, required, string, text_field};
+use super::answer::{self, constrained_twice};
+use super::tools::{self, TOOL_LISTS};
+use super::{Answer, Request, VllmSettings, choice, unread, vllm};
+use crate::fields::field;
 use crate::json::Value;
 use crate::keywords::looks_like_schema;
 use crate::tag::is_tag;
 use crate::{Code, Fault};
-use rustc_hash::FxHashSet;
 
 /// The fields that only lead further in.
-const WRAPPERS: &[&str] = &[
+pub(super) const WRAPPERS: &[&str] = &[
     "body",
     "params",
+    "request",
+    "requests",
+    "modelInput",
     "extra_body",
+    "additionalModelRequestFields",
     "sampling_params",
     "result",
     "response_format",
+    "responseFormat",
     "text",
     "output_config",
+    "outputConfig",
     "output_format",
+    "textFormat",
     "format",
     "generationConfig",
     "generation_config",
     "config",
 ];
 /// The fields that show an object to be a request, though they constrain nothing.
-const PROMPT_FIELDS: &[&str] = &["messages", "contents", "model", "prompt"];
-/// The fields that hold a list of tools.
-const TOOL_LISTS: &[&str] =
-    &["tools", "functions", "functionDeclarations", "function_declarations"];
-/// The fields of a tool that hold the schema of its arguments.
-const TOOL_SCHEMAS: &[&str] = &[
-    "parameters",
-    "input_schema",
-    "inputSchema",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-];
+pub(super) const PROMPT_FIELDS: &[&str] = &["messages", "contents", "model", "modelId", "prompt"];
 
 /// All that the document at `root` declares.
 pub(crate) fn find(root: Value<'_>) -> Result<Request<'_>, Fault> {
     let mut request = Request::empty(root);
+    unread::refuse_api_document(root)?;
     if is_list_of_choices(root) {
         request.answer = Some(Answer::Choice(root));
     } else if root.is_array() {
-        add_tools(&mut request, root)?;
+        tools::add_list(&mut request, root)?;
     } else if root.is_object() && !looks_like_schema(root) {
         read_levels(&mut request)?;
     }
-    if request.answer.is_some() || !request.tools.is_empty() {
+    tools::settle_names(&mut request)?;
+    if request.answer.is_some() || request.has_tools() {
         return Ok(request);
     }
     if is_plainly_a_request(&request) {
+        unread::refuse_stray_schema(root)?;
         let fault = root.fault(Code::InvalidRequest, "this request does not constrain the output");
         let help = "give it a response format, `structured_outputs`, or tools that have schemas";
         return Err(fault.with_help(help));
     }
-    // Anything else that asks for nothing is a schema with no familiar keyword.
+    unread::refuse_other_document(root)?;
     request.answer = Some(Answer::Schema(root));
     Ok(request)
 }
@@ -83,48 +82,76 @@ fn is_plainly_a_request(request: &Request<'_>) -> bool {
 
 /// Reads the root, and every object that the wrappers lead to from there.
 fn read_levels(request: &mut Request<'_>) -> Result<(), Fault> {
+    let mut asks_for_json = false;
+    let mut formats = Vec::new();
     let mut levels = vec![request.root];
     while let Some(level) = levels.pop() {
         read_level(request, level)?;
-        if request.tool_choice.is_none() {
-            request.tool_choice = any_field(level, choice::FIELDS);
-        }
+        formats.extend(Some(level).filter(|&level| answer::is_in_format(level)));
+        asks_for_json |= answer::has_json_media_type(level);
+        let mut choices = choice::FIELDS.iter().filter_map(|key| field(level, key));
+        // Bedrock's `toolConfig` holds the tools and their choice, where Gemini's is the choice.
+        let tool_config = field(level, "toolConfig").filter(|it| it.get("tools").is_some());
+        let is_choice = |value: &Value<'_>| tool_config.is_none_or(|it| it.id() != value.id());
+        request.tool_choice = request.tool_choice.or(choices.find(is_choice));
         request.parallel_flag = request.parallel_flag.or(field(level, "parallel_tool_calls"));
-        // A structural tag has a `format` of its own.
-        if !is_tag(level) {
-            let inner = WRAPPERS.iter().filter_map(|key| level.get(key));
-            levels.extend(inner.filter(|&inner| inner.is_object() && !looks_like_schema(inner)));
+        levels.extend(tool_config);
+        // A structural tag and a custom tool each have a `format` of their own.
+        if !is_tag(level) && !tools::is_tool(level) {
+            levels.extend(inner_levels(level)?);
         }
     }
+    if asks_for_json {
+        request.answer.get_or_insert(Answer::AnyValue);
+    }
+    if matches!(request.answer, Some(Answer::AnyValue | Answer::AnyObject)) {
+        unread::refuse_stray_schema(request.root)?;
+    } else if request.answer.is_none() {
+        formats.into_iter().try_for_each(unread::refuse_stray_schema)?;
+    }
     Ok(())
+}
+
+fn inner_levels(level: Value<'_>) -> Result<Vec<Value<'_>>, Fault> {
+    let mut inner = Vec::new();
+    for wrapper in WRAPPERS.iter().filter_map(|key| level.get(key)) {
+        if !wrapper.is_array() {
+            inner.push(wrapper);
+        } else if wrapper.children().len() < 2 || !is_batch(wrapper) {
+            inner.extend(wrapper.children());
+        } else {
+            let message =
+                format!("a source is one request, and here are {}", wrapper.children().len());
+            let help = format!("pick one with a pointer, as in `FILE#{}/0`", wrapper.pointer());
+            return Err(wrapper.fault(Code::InvalidRequest, message).with_help(help));
+        }
+    }
+    inner.retain(|&level| level.is_object() && !looks_like_schema(level));
+    Ok(inner)
+}
+
+fn is_batch(list: Value<'_>) -> bool {
+    matches!(list.key(), Some("requests" | "sampling_params"))
 }
 
 fn read_level<'d>(request: &mut Request<'d>, level: Value<'d>) -> Result<(), Fault> {
     vllm::refuse_removed_fields(level)?;
-    if is_tool(level) {
-        return add_tool(request, level);
+    if tools::is_tool(level) {
+        return tools::add(request, level);
     }
-    for tools in TOOL_LISTS.iter().filter_map(|key| field(level, key)) {
-        // Gemini takes one group of functions without the list around it.
-        let tools = any_field(tools, TOOL_LISTS).unwrap_or(tools);
-        if tools.is_array() {
-            add_tools(request, tools)?;
-        }
-    }
-    if let Some(settings) = VllmSettings::at(level) {
+    unread::refuse_misspelt_fields(level)?;
+    tools::add_lists_of(request, level)?;
+    let settings = VllmSettings::at(level);
+    if let Some(settings) = settings {
         set_answer(request, settings.answer()?, settings.object())?;
         request.vllm_settings = Some(settings);
     }
-    if let Some(answer) = response_format(level)? {
-        set_answer(request, answer, level)?;
+    if settings.is_none_or(|settings| settings.object().id() != level.id()) {
+        for answer in answer::stated_at(level)? {
+            set_answer(request, answer, level)?;
+        }
     }
     Ok(())
-}
-
-fn is_tool(level: Value<'_>) -> bool {
-    let has_name = text_field(level, "name").is_some();
-    let has_schema = any_field(level, TOOL_SCHEMAS).is_some();
-    text_field(level, "type") == Some("function") || (has_name && has_schema)
 }
 
 fn set_answer<'d>(
@@ -136,45 +163,5 @@ fn set_answer<'d>(
         return Err(constrained_twice(place));
     }
     request.answer = Some(answer);
-    Ok(())
-}
-
-fn add_tools<'d>(request: &mut Request<'d>, tools: Value<'d>) -> Result<(), Fault> {
-    for entry in list(tools)? {
-        // Gemini puts its functions in groups.
-        let group = match any_field(entry, TOOL_LISTS) {
-            Some(group) => list(group)?,
-            None => vec![entry],
-        };
-        for tool in group {
-            add_tool(request, tool)?;
-        }
-    }
-    let mut names = FxHashSet::default();
-    for tool in &request.tools {
-        if !names.insert(tool.name) {
-            let message = format!("two tools are called `{}`", tool.name);
-            return Err(required(tool.declaration, "name")?.fault(Code::InvalidRequest, message));
-        }
-    }
-    Ok(())
-}
-
-fn add_tool<'d>(request: &mut Request<'d>, tool: Value<'d>) -> Result<(), Fault> {
-    if !tool.is_object() {
-        return Err(expected(tool, "a tool"));
-    }
-    let declaration = field(tool, "function").unwrap_or(tool);
-    let parameters = any_field(declaration, TOOL_SCHEMAS);
-    let is_function = match text_field(tool, "type") {
-        Some(kind) => kind == "function",
-        None => declaration.get("name").is_some(),
-    };
-    if parameters.is_none() && !is_function {
-        request.tools_without_schema.push(tool);
-        return Ok(());
-    }
-    let name = string(required(declaration, "name")?)?;
-    request.tools.push(Tool { name, declaration, parameters });
     Ok(())
 }

@@ -15,6 +15,8 @@ const OPTIONS: &[&str] = &[
     "whitespace_pattern",
     "disable_fallback",
 ];
+/// The fields that vLLM's dataclass has for its own use.
+const PRIVATE_FIELDS: &[&str] = &["_backend", "_backend_was_auto"];
 
 /// The object under `structured_outputs`.
 #[derive(Clone, Copy)]
@@ -28,7 +30,8 @@ impl<'d> VllmSettings<'d> {
         if let Some(object) = field(level, "structured_outputs") {
             return Some(Self { object });
         }
-        let is_setting = |key| CONSTRAINTS.contains(&key) || OPTIONS.contains(&key);
+        let is_setting =
+            |key| [CONSTRAINTS, OPTIONS, PRIVATE_FIELDS].iter().any(|it| it.contains(&key));
         let has_only_settings = level.members().all(|(key, _)| is_setting(key));
         (has_only_settings && level.children().len() > 0).then_some(Self { object: level })
     }
@@ -38,7 +41,7 @@ impl<'d> VllmSettings<'d> {
     }
 
     pub(super) fn answer(self) -> Result<Answer<'d>, Fault> {
-        refuse_unknown_fields(self.object, &[CONSTRAINTS, OPTIONS].concat())?;
+        refuse_unknown_fields(self.object, &[CONSTRAINTS, OPTIONS, PRIVATE_FIELDS].concat())?;
         let fields = CONSTRAINTS.iter().filter_map(|key| field(self.object, key));
         let given: Vec<_> = fields.filter(|value| value.as_bool() != Some(false)).collect();
         let [constraint] = given[..] else {
@@ -56,10 +59,9 @@ impl<'d> VllmSettings<'d> {
         })
     }
 
-    /// Whether any field is set beside the constraint.
+    /// Whether any option is on.
     pub(super) fn has_options(self) -> bool {
-        let set = self.object.members().filter(|(key, _)| field(self.object, key).is_some());
-        set.count() > 1
+        self.options().any(|option| option.as_bool() != Some(false))
     }
 
     /// The options that are set.
@@ -72,7 +74,7 @@ impl<'d> VllmSettings<'d> {
         is_on(self.object, "disable_additional_properties")
     }
 
-    /// Whether the whitespace is fixed.
+    /// Whether there is no whitespace.
     pub fn disables_any_whitespace(self) -> Result<bool, Fault> {
         is_on(self.object, "disable_any_whitespace")
     }

@@ -275,9 +275,10 @@ fn prebuilt_grammars_answer_reworded_requests() {
 fn wording_counts_where_it_changes_how_a_source_is_read() {
     let (compiler, options) = (Compiler::without_tokenizer(), Options::default());
     in_each_tier(|cache| {
-        // The first is a schema with an unknown keyword, and the second is vLLM's.
-        assert!(!is_hit(cache, &schema(r#"{"description": "zip", "regex": "[0-9]{5}"}"#)));
+        // The first is vLLM's, and the second is a schema with an unknown keyword.
         assert!(!is_hit(cache, &schema(r#"{"regex": "[0-9]{5}"}"#)));
+        let described = schema(r#"{"description": "zip", "regex": "[0-9]{5}"}"#);
+        assert!(cache.compile(&compiler, &described, &options).is_err());
         assert!(!is_hit(cache, &schema(r#"{"structured_outputs": {"regex": "a"}}"#)));
         let titled = schema(r#"{"structured_outputs": {"regex": "a", "title": "A"}}"#);
         assert!(cache.compile(&compiler, &titled, &options).is_err());

@@ -69,10 +69,10 @@ impl Explainer {
                 (Cause::Keyword, "the value itself is not valid, however it is written")
             }
             _ if syntax == Some(Syntax::RepeatedKey) => (Cause::RepeatedKey, "keys come once each"),
-            _ if syntax == Some(Syntax::Whole) && examined.is_some() => (
+            _ if syntax == Some(Syntax::Whole) && examined.is_some_and(|(it, _)| it.is_valid) => (
                 Cause::Spelling,
-                "the value is valid, but sgc writes it another way: bounded numbers and integers \
-                 have no exponent, and listed strings have no needless escape",
+                "the value is valid, but sgc writes it another way: an integer has no point, a bounded \
+                 number no exponent, and a listed string no needless escape",
             ),
             _ => return,
         };
@@ -85,12 +85,12 @@ impl Explainer {
         let mut fixes = Vec::new();
         for cause in blame.causes {
             let (fault, fix) = match cause {
-                Cause::KeyOrder => ("key order", "with --key-order any"),
-                Cause::Whitespace => ("whitespace", "with --whitespace any"),
+                Cause::KeyOrder => ("key order", "with `--key-order any`"),
+                Cause::Whitespace => ("whitespace", "with `--whitespace any`"),
                 _ if self.options.closed_objects => {
-                    ("an undeclared key", "without --closed-objects")
+                    ("an undeclared key", "without `--closed-objects`")
                 }
-                _ => ("an undeclared key", "with --open-objects"),
+                _ => ("an undeclared key", "with `--open-objects`"),
             };
             faults.push(fault);
             fixes.push(fix);

@@ -80,7 +80,7 @@ fn is_repeated_key(fault: &sgc_spec::Fault, given_length: usize) -> bool {
 
 /// The schema that `output` is for, and the part of it that the schema describes.
 fn schema_for<'d, 'v>(request: &Request<'d>, output: Value<'v>) -> Option<(Value<'d>, Value<'v>)> {
-    match request.tools.iter().find(|tool| text_field(output, "name") == Some(tool.name)) {
+    match request.tools.iter().find(|tool| text_field(output, "name") == Some(&tool.name)) {
         Some(tool) => Some((tool.parameters?, output.get("arguments")?)),
         None => Some((request.answer_schema()?, output)),
     }

@@ -21,6 +21,7 @@ mod relax;
 mod token;
 mod trace;
 
+use crate::api::caller::Caller;
 use crate::base::grammar::GrammarForm;
 use crate::base::{Code, Diagnostic, Interrupt, Options};
 use crate::frontend::source::{Format, Source};
@@ -111,6 +112,16 @@ pub struct Rejection {
     pub help: Option<String>,
 }
 
+impl Explanation {
+    /// Names the options in its fixes as `caller` gives them.
+    pub fn reword_for(&mut self, caller: Caller) {
+        let of_token = self.token.as_mut().and_then(|token| token.rejection.as_mut());
+        for rejection in self.rejection.iter_mut().chain(of_token) {
+            rejection.help = rejection.help.as_deref().map(|help| caller.reworded(help));
+        }
+    }
+}
+
 impl Rejection {
     fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), ..Self::default() }
@@ -156,7 +167,8 @@ impl Explainer {
         let rejection = (standing == Standing::Rejected || is_cut_short).then(|| {
             let mut rejection = Rejection::new(expected.mismatch(fitting, &text[offset..]));
             rejection.rule = stack.last().filter(|_| json.is_none()).cloned();
-            if !is_cut_short {
+            // A number can be whole as JSON, and still too small.
+            if !is_cut_short || json.as_ref().is_some_and(|it| it.syntax == json::Syntax::Whole) {
                 self.add_cause(&mut rejection, (text, offset), reading, json.as_ref());
             }
             rejection

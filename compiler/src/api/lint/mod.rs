@@ -19,6 +19,7 @@
 mod checks;
 mod disjoint;
 mod edit;
+mod gemini_schema;
 mod outline;
 mod requests;
 mod tables;
@@ -34,6 +35,7 @@ use indexmap::IndexSet;
 use outline::Outline;
 use sgc_spec::Spec;
 use sgc_spec::json::Value;
+use sgc_spec::request::is_geminis_own;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -259,7 +261,7 @@ fn not_a_schema(source: &Source, provider: Provider) -> Finding {
 fn findings(source: &Source, spec: &Spec, provider: Provider) -> Vec<Finding> {
     let request = spec.declared();
     let has_schema_as_text = request.schemas().any(|schema| schema.as_str().is_some());
-    if has_schema_as_text || !request.writes_json() {
+    if has_schema_as_text || request.answer.is_some_and(|answer| !answer.is_json()) {
         return vec![not_a_schema(source, provider)];
     }
     let outlines: Vec<_> = request.schemas().map(Outline::new).collect();
@@ -273,6 +275,13 @@ fn findings(source: &Source, spec: &Spec, provider: Provider) -> Vec<Finding> {
     }
     for check in lint.rules.request_checks {
         check(&mut lint, request, &outlines);
+    }
+    if provider == Provider::Gemini {
+        for schema in request.schemas().filter(|&schema| is_geminis_own(schema)) {
+            // Respelling keeps a schema's place in the document, but hides how it was written.
+            let written = spec.written().root().find(&schema.pointer());
+            gemini_schema::check(&mut lint, written.unwrap_or(schema));
+        }
     }
     match spec.first_gemini_value() {
         None => {}

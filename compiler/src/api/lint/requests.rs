@@ -49,6 +49,22 @@ pub(super) fn object_roots(lint: &mut Lint, _: &Request<'_>, outlines: &[Outline
     }
 }
 
+/// The arguments of a call have to be an object.
+pub(super) fn object_arguments(lint: &mut Lint, request: &Request<'_>, _: &[Outline<'_>]) {
+    for root in request.tools.iter().filter_map(|tool| tool.parameters) {
+        if !types(root).eq(["object"]) {
+            let what = "a tool's schema whose `type` is not \"object\"";
+            lint.report(
+                Rejected,
+                Code::RootNotObject,
+                root,
+                what,
+                "make it a property of an object",
+            );
+        }
+    }
+}
+
 fn at_most(lint: &mut Lint, place: Value<'_>, limit: usize, count: usize, what: &str) {
     if count > limit {
         let what = format!("more than {limit} {what}, and there are {count}");

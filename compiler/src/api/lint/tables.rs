@@ -1,6 +1,6 @@
 //! What each provider accepts. To follow a change in a guide, edit its table and its date.
 //!
-//! Every list and limit here is the provider's own, as its guide gave it on that date.
+//! Every list and limit here is the provider's own, as its guide and its SDK gave it on that date.
 
 use super::Class::{self, Rejected, Undocumented, Unenforced};
 use super::outline::Outline;
@@ -21,7 +21,7 @@ pub(super) struct Rules {
     pub date: &'static str,
     /// The keywords that it takes, beside those that every provider does.
     supported: &'static [&'static str],
-    /// The keywords that the guide says it refuses.
+    /// The keywords that its guide or its SDK refuses.
     rejected: &'static [&'static str],
     /// The class of any other keyword that constrains a value.
     other_constraints: Class,
@@ -60,6 +60,20 @@ pub(super) const OPENAI: Rules = Rules {
         "dependentRequired",
         "dependentSchemas",
         "dependencies",
+        "oneOf",
+        "uniqueItems",
+        "prefixItems",
+        "patternProperties",
+        "propertyNames",
+        "contains",
+        "minContains",
+        "maxContains",
+        "minProperties",
+        "maxProperties",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+        "$dynamicRef",
+        "$recursiveRef",
     ],
     other_constraints: Undocumented,
     other_annotations: Some(Undocumented),
@@ -80,6 +94,8 @@ pub(super) const OPENAI: Rules = Rules {
         checks::lone_reference,
         checks::closed_object,
         checks::all_required,
+        checks::typed_subschemas,
+        checks::openai,
     ],
     request_checks: &[
         requests::object_roots,
@@ -138,9 +154,10 @@ pub(super) const ANTHROPIC: Rules = Rules {
         checks::supported_keywords,
         checks::local_reference,
         checks::closed_object,
+        checks::typed_subschemas,
         checks::anthropic,
     ],
-    request_checks: &[requests::strict_tools, requests::anthropic],
+    request_checks: &[requests::object_arguments, requests::strict_tools, requests::anthropic],
 };
 
 /// The most strict tools in a request.
@@ -173,7 +190,7 @@ pub(super) const GEMINI: Rules = Rules {
         checks::lone_reference,
         checks::gemini,
     ],
-    request_checks: &[],
+    request_checks: &[requests::object_arguments],
 };
 
 /// The keywords that constrain a value, and that every provider takes.

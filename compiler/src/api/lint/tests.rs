@@ -37,7 +37,7 @@ fn numbered(count: usize, schema: &Value) -> Value {
 fn each_provider_judges_by_its_own_table() {
     let (keyword, string) = ("unsupported-keyword", json!({"type": "string"}));
     // A property's schema, the code and place of the finding, and its class for each provider.
-    for (schema, code, place, classes) in [
+    for (mut schema, code, place, classes) in [
         (json!({"type": "string", "title": "t", "format": "date"}), "", "", ["", "", ""]),
         (strict(json!({"not": string, "minimum": string})), "", "", ["", "", ""]),
         (json!({"minimum": 1}), keyword, "/minimum", ["", "rejected", ""]),
@@ -50,7 +50,7 @@ fn each_provider_judges_by_its_own_table() {
         (json!({"minItems": 1}), "", "", ["", "", ""]),
         (json!({"minItems": 2}), keyword, "/minItems", ["", "rejected", ""]),
         (json!({"not": string}), keyword, "/not", ["rejected", "rejected", "unenforced"]),
-        (json!({"oneOf": [string]}), keyword, "/oneOf", ["undocumented", "rejected", "unenforced"]),
+        (json!({"oneOf": [string]}), keyword, "/oneOf", ["rejected", "rejected", "unenforced"]),
         (json!({"allOf": [string]}), keyword, "/allOf", ["rejected", "", "unenforced"]),
         (json!({"pattern": "[(?=\\b]\\\\b"}), keyword, "/pattern", ["", "", "unenforced"]),
         (json!({"default": {"not": 1}}), "unknown-keyword", "/default", ["undocumented", "", ""]),
@@ -65,6 +65,9 @@ fn each_provider_judges_by_its_own_table() {
             ["", "rejected", ""],
         ),
     ] {
+        if schema.get("type").or(schema.get("$ref")).is_none() {
+            schema["type"] = "null".into();
+        }
         for (&provider, class) in Provider::ALL.iter().zip(classes) {
             let expected =
                 (!class.is_empty()).then(|| format!("{class} {code} #/properties/a{place}"));
@@ -213,7 +216,7 @@ fn a_reference_stands_alone() {
 #[test]
 fn an_object_is_closed_behind_an_all_of_with_one_branch() {
     let mut schema = strict(json!({"a": {"allOf": [{"$ref": "#/definitions/a"}], "title": "t"}}));
-    schema["definitions"] = json!({"a": {"type": "object", "properties": {"b": {}}}});
+    schema["definitions"] = json!({"a": {"type": "object", "properties": {"b": {"type": "null"}}}});
     assert_eq!(findings(&fixed(&schema, Anthropic).0, Anthropic), [""; 0]);
 }
 
@@ -248,7 +251,8 @@ fn tools_are_checked_whichever_is_chosen() {
 
 #[test]
 fn a_tool_that_is_not_strict_counts_towards_no_limit() {
-    let schema = json!({"properties": numbered(25, &json!({})), "additionalProperties": false});
+    let mut schema = strict(numbered(25, &json!({"type": "null"})));
+    schema["required"] = json!([]);
     let tool = json!({"name": "f", "strict": false, "input_schema": schema});
     assert_eq!(findings(&tool, Anthropic), ["unenforced not-strict #/strict"]);
 }
@@ -279,4 +283,41 @@ fn a_fix_reaches_into_unions() {
     let mut negated = schema;
     negated["properties"]["other"] = json!({"not": {"$ref": "#/$defs/Cat"}});
     assert!(fix(&source(&negated), &[Anthropic]).unwrap().source().text().contains("oneOf"));
+}
+
+#[test]
+fn what_an_sdk_refuses_is_rejected() {
+    let holding = |inner: Value| json!({"type": "object", "properties": {"a": inner}, "required": ["a"], "additionalProperties": false});
+    let list = |keyword: &str, value: Value| {
+        holding(json!({"type": "array", "items": {"type": "null"}, keyword: value}))
+    };
+    let mut undeclared = holding(json!({"type": "null"}));
+    undeclared["required"] = json!(["a", "b"]);
+    let tool = |schema: Value| json!([{"name": "f", "strict": true, "input_schema": schema}]);
+    let own =
+        |schema: Value| json!({"responseSchema": {"type": "OBJECT", "properties": {"a": schema}}});
+    for (provider, schema, code) in [
+        (OpenAi, holding(json!(true)), "missing-type"),
+        (OpenAi, holding(json!({"type": ["array", "null"]})), "missing-type"),
+        (OpenAi, holding(json!({"oneOf": [{"type": "null"}]})), "unsupported-keyword"),
+        (OpenAi, list("uniqueItems", json!(true)), "unsupported-keyword"),
+        (OpenAi, list("contains", json!({"type": "null"})), "unsupported-keyword"),
+        (OpenAi, list("required", Value::Null), "unsupported-value"),
+        (OpenAi, undeclared, "undeclared-key"),
+        (Anthropic, holding(json!({"description": "Anything"})), "missing-type"),
+        (Anthropic, tool(json!({"anyOf": [{"type": "null"}]})), "root-not-object"),
+        (Gemini, tool(json!({"type": "array"})), "root-not-object"),
+        (Gemini, own(json!({"type": ["string", "null"]})), "unsupported-value"),
+        (Gemini, own(json!({"type": "integer", "enum": [1]})), "unsupported-value"),
+        (Gemini, own(json!({"type": "number", "exclusiveMinimum": 0})), "unsupported-keyword"),
+        (Gemini, own(json!({"oneOf": [{"type": "string"}]})), "unsupported-keyword"),
+    ] {
+        let found = findings(&schema, provider);
+        assert!(
+            found.len() == 1 && found[0].starts_with(&format!("rejected {code} ")),
+            "{schema}: {found:?}"
+        );
+    }
+    let quoted = own(json!({"type": "INTEGER", "format": "enum", "enum": ["1"]}));
+    assert_eq!(findings(&quoted, Gemini), [""; 0]);
 }

@@ -111,6 +111,11 @@ declare_options! {
         #[flag(name = "max-table-steps", value_name = "N")]
         #[help = "Limit the steps spent on the mask table; masks past it are computed while decoding"]
         pub table_steps: u64 = 2_000_000_000,
+
+        /// The size of a source: its bytes, and more for each part that has to be parsed.
+        #[flag(name = "max-source-size", value_name = "N")]
+        #[help = "Limit the size of a source: its bytes, and more for each of its parts"]
+        pub source_size: u64 = 800_000_000,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tells a source's name and format from its file name and content.
 
 use super::format::format_names;
-use super::{Format, decode};
+use super::{Format, decode, size};
 use crate::base::{Code, Diagnostic, Limits};
 use sgc_spec::Spec;
 use sgc_spec::json::{Document, Value, parse_any};
@@ -93,6 +93,7 @@ pub(super) fn detect(extension: &str, text: &str) -> Result<Detected, Diagnostic
         None => text.lines().find_map(format_of_line),
     };
     if matches!(guess, None | Some(Format::JsonSchema))
+        && size::is_ordinary(text)
         && let Ok(document) = parse_any(text, Limits::default().nesting)
         && let Some(format) = format_of_document(document.root())
     {
@@ -167,6 +168,7 @@ fn holds_a_source(bytes: &[u8]) -> Result<bool, Diagnostic> {
     let spec = Spec::read(Arc::new(document), nesting)?;
     let request = spec.declared();
     Ok(match request.answer {
+        _ if !request.custom_tools.is_empty() => true,
         None | Some(Answer::Schema(_)) => request.schemas().any(is_evident_schema),
         // A bare list is as likely to be data.
         Some(Answer::Choice(list)) => list.parent().is_some(),

@@ -47,7 +47,7 @@ impl Source {
             let request = spec.chosen_or_prose()?;
             meaning.add_number(request.calling as u64);
             meaning.add_number(request.is_parallel()?.into());
-            meaning.add_number(spec.declared().tools.is_empty().into());
+            meaning.add_number(spec.declared().has_tools().into());
         }
         Ok(())
     }
@@ -72,6 +72,7 @@ impl RequestMeaning<'_> {
             parallel_flag: _,
             answer,
             tools,
+            custom_tools,
             tools_without_schema,
             vllm_settings,
         } = request;
@@ -85,11 +86,17 @@ impl RequestMeaning<'_> {
         }
         for tool in tools {
             self.meaning.add_word("tool");
-            self.meaning.add_text(tool.name);
+            self.meaning.add_text(&tool.name);
             if let Some(parameters) = tool.parameters {
                 self.start_part("parameters", parameters);
                 self.schema(parameters);
             }
+        }
+        for tool in custom_tools {
+            self.start_part(if tool.is_regex { "custom-regex" } else { "custom" }, tool.definition);
+            self.meaning.add_text(tool.name);
+            self.meaning.add_places_of(tool.declaration);
+            self.embedded(tool.definition, Language::of_custom_tool(tool));
         }
         if let Some(answer) = *answer {
             self.answer(answer);

@@ -9,6 +9,7 @@ mod format;
 mod meaning;
 mod parsed;
 mod part;
+pub(crate) mod size;
 mod string_placer;
 
 pub use detect::{extensions, is_data_file, is_evident_source, split_pointer};
@@ -21,6 +22,7 @@ use crate::base::{Allowance, Diagnostic};
 use detect::{Detected, FileName};
 use parsed::ParseMemo;
 use part::Origin;
+use sgc_spec::json::marked_as_yaml;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -65,7 +67,7 @@ impl Source {
         bytes: &[u8],
         format: Option<Format>,
     ) -> Result<Self, Diagnostic> {
-        let mut text = decode(bytes)?;
+        let mut text = decode_file(file_name, bytes)?;
         let file = FileName::new(file_name);
         let detected = match format {
             Some(format) => Detected { format, document: None },
@@ -182,8 +184,15 @@ impl Source {
     pub(crate) fn referenced_text(&self, path: &str) -> Option<String> {
         let read = self.resolver.as_ref()?;
         let bytes = read(path).ok()?;
-        decode(&bytes).ok()
+        decode_file(path, &bytes).ok()
     }
+}
+
+/// The text of the file at `path`. Whatever reads it later can tell from it alone that it is YAML.
+pub(crate) fn decode_file(path: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
+    let text = decode(bytes)?;
+    let is_yaml = matches!(&*FileName::new(path).extension, "yaml" | "yml");
+    Ok(if is_yaml && size::is_ordinary(&text) { marked_as_yaml(text) } else { text })
 }
 
 /// Ends `pattern` before the line break of its last line that is not blank. Spaces before that

@@ -4,12 +4,12 @@
 #![expect(clippy::redundant_closure)]
 
 use super::part::Whole;
-use super::{Format, detect};
+use super::{Format, detect, size};
 use crate::base::{Allowance, Diagnostic, Limits};
 use crate::frontend::syntax::{self, ParsedRules, RuleLanguage};
 use rustc_hash::FxHashMap;
 use sgc_spec::json::{Document, Value, parse_any};
-use sgc_spec::request::Answer;
+use sgc_spec::request::{Answer, CustomTool};
 use sgc_spec::tag::GrammarSyntax;
 use sgc_spec::{Fault, Spec};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -49,6 +49,12 @@ pub(crate) enum Language {
     BareTag,
     /// EBNF if it looks like that, and otherwise Lark. vLLM takes either under `grammar`.
     EbnfOrLark,
+}
+
+impl Language {
+    pub fn of_custom_tool(tool: &CustomTool<'_>) -> Self {
+        if tool.is_regex { Self::Format(Format::Regex) } else { GrammarSyntax::Lark.into() }
+    }
 }
 
 impl From<GrammarSyntax> for Language {
@@ -110,6 +116,12 @@ impl ParseMemo {
     }
 
     fn parse(&self, text: &str, allowance: Allowance<'_>) -> Result<Parsed, Diagnostic> {
+        let format = match self.language {
+            Language::Format(format) => format,
+            Language::BareSchema | Language::BareTag => Format::JsonSchema,
+            _ => Format::Ebnf,
+        };
+        size::check(text, format, allowance.limits)?;
         let nesting = allowance.limits.nesting;
         let rules = |language| syntax::parse(text, language, allowance).map(Parsed::Rules);
         let spec = match self.language {

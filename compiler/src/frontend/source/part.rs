@@ -1,6 +1,6 @@
 //! A source that is one part of a document, and the way back from it to that document's text.
 
-use super::{Source, detect};
+use super::{Source, detect, size};
 use crate::base::{Diagnostic, Limits};
 use sgc_spec::Part;
 use sgc_spec::json::{Document, Value, parse_any};
@@ -67,6 +67,7 @@ impl Source {
     /// It is parsed once, however many parts are taken.
     fn whole(&self) -> Result<Arc<Whole>, Diagnostic> {
         let parse = || {
+            size::check(&self.text, self.format, &Limits::default())?;
             let document = parse_any(&self.text, Limits::default().nesting)?;
             Ok(Arc::new(Whole { text: self.text.clone(), document }))
         };

@@ -28,6 +28,14 @@ pub fn parse_any(text: &str, nesting: usize) -> Result<Document, Fault> {
     }
 }
 
+/// The text of a file that is named as YAML, such that [`parse_any`] reads it so. One in flow style
+/// starts as JSON does, and gets YAML's mark for the start of a document.
+pub fn marked_as_yaml(text: String) -> String {
+    let is_flow = text.trim_start().starts_with(['{', '['])
+        && Document::parse(&text, usize::MAX).is_err_and(|fault| fault.code == Code::InvalidJson);
+    if is_flow { format!("--- {text}") } else { text }
+}
+
 /// Whether `text` starts with a bracket or with a comment in JSON's style.
 fn starts_as_json(text: &str) -> bool {
     text.trim_start_matches(BYTE_ORDER_MARK).trim_start().starts_with(['{', '[', '/'])

@@ -12,10 +12,14 @@ use super::disjoint::Separation;
 use super::edit::Change;
 use super::outline::Outline;
 use super::tables::{USE_AN_OBJECT, UnsupportedKeyword, constrains};
-use super::written::{is_object, required};
+use super::written::{is_object, items, required};
 use crate::base::Code;
-pub(super) use providers::{anthropic, gemini};
+pub(super) use providers::{anthropic, gemini, openai};
+use sgc_spec::fields::{any_field, field};
 use sgc_spec::json::Value;
+
+/// Each of these says what kind of value a schema describes.
+const TYPING_KEYWORDS: &[&str] = &["type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"];
 
 /// Every keyword, and the format, has to be one that the provider supports.
 pub(super) fn supported_keywords<'d>(lint: &mut Lint, outline: &Outline<'d>, schema: Value<'d>) {
@@ -69,6 +73,29 @@ fn supported_format(lint: &mut Lint, schema: Value<'_>) {
     let what = format!("the format {format}");
     let help = format!("remove it; the formats are {}", supported.join(", "));
     lint.report(Rejected, Code::UnsupportedFormat, format, &what, &help);
+}
+
+/// Each schema of a value has to say what that is, so none can be `true` or only a description.
+pub(super) fn typed_subschemas<'d>(lint: &mut Lint, _: &Outline<'d>, schema: Value<'d>) {
+    let lists = ["properties", "anyOf", "oneOf", "$defs"].map(|keyword| items(schema, keyword));
+    let inner =
+        lists.into_iter().flatten().chain(field(schema, "items").filter(|it| !it.is_array()));
+    for part in inner {
+        if any_field(part, TYPING_KEYWORDS).is_none() {
+            let what = if part.is_object() {
+                "a schema with no `type`"
+            } else {
+                "a schema that is a boolean"
+            };
+            lint.report(
+                Rejected,
+                Code::MissingType,
+                part,
+                what,
+                "give it a `type`, or an `anyOf` of several",
+            );
+        }
+    }
 }
 
 /// A `$ref` has to point into the schema itself.

@@ -4,12 +4,46 @@ use crate::api::lint::Class::{Rejected, Undocumented};
 use crate::api::lint::Lint;
 use crate::api::lint::outline::Outline;
 use crate::api::lint::tables::CHECK_YOURSELF;
-use crate::api::lint::written::{is_scalar, items};
+use crate::api::lint::written::{is_scalar, items, types};
 use crate::base::Code;
+use sgc_spec::fields::any_field;
 use sgc_spec::json::{Value, ValueKind};
+use sgc_spec::keywords::{Draft, keyword};
 
 /// What follows the `(` of a look-ahead or a look-behind.
 const LOOK_AROUND_OPENERS: [&str; 4] = ["?=", "?!", "?<=", "?<!"];
+
+/// OpenAI wants the items of an array and each required key declared, and the latest draft's shapes.
+pub(in crate::api::lint) fn openai<'d>(lint: &mut Lint, _: &Outline<'d>, schema: Value<'d>) {
+    if types(schema).any(|name| name == "array")
+        && any_field(schema, &["items", "prefixItems"]).is_none()
+    {
+        lint.report(
+            Rejected,
+            Code::MissingType,
+            schema,
+            "an array without `items`",
+            "describe its items",
+        );
+    }
+    let is_declared = |key: &str| schema.get("properties").is_some_and(|it| it.get(key).is_some());
+    for key in items(schema, "required").filter(|key| !key.as_str().is_some_and(is_declared)) {
+        let what = format!("the required key {key}, which is not in `properties`");
+        lint.report(Rejected, Code::UndeclaredKey, key, &what, "declare it, or do not require it");
+    }
+    for (name, value) in schema.members() {
+        if keyword(name).is_some_and(|keyword| keyword.oddity(value, Draft::Twenty).is_some()) {
+            let what = format!("`{name}` as {}", value.describe());
+            lint.report(
+                Rejected,
+                Code::UnsupportedValue,
+                value,
+                &what,
+                "write it as draft 2020-12 does",
+            );
+        }
+    }
+}
 
 /// Anthropic takes some keywords only with certain values or siblings.
 pub(in crate::api::lint) fn anthropic<'d>(

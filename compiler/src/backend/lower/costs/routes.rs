@@ -21,7 +21,7 @@ use std::collections::BinaryHeap;
 const TRIE_NODES_PER_STATE: usize = 48;
 
 const TOO_MANY_COSTS_HELP: &str = "a long pattern with a length bound takes a state for each of \
-    its places and lengths: drop the bound, or raise the `states` limit";
+    its places and lengths: drop the bound, or raise `--max-states`";
 
 define_id! {
     /// An [`Arrival`] of one unit.

@@ -4,8 +4,9 @@
 use super::location::SchemaLocation;
 use super::{Schema, Subschema};
 use crate::base::Code;
+use sgc_spec::fields::{any_field, field};
 use sgc_spec::json::Value;
-use sgc_spec::keywords::{Draft, KEYWORDS, keyword};
+use sgc_spec::keywords::{Draft, KEYWORDS, Oddity, is_evident_schema, keyword};
 
 /// A shorter keyword, such as `if` or `type`, is one slip away from too many ordinary words.
 const MIN_SUGGESTED_LENGTH: usize = 5;
@@ -61,7 +62,7 @@ impl<'d> ActiveKeywords<'d> {
 impl<'d> Schema<'d> {
     pub(super) fn active_keywords(&mut self, schema: Subschema<'d>) -> ActiveKeywords<'d> {
         let draft = self.resources.of(schema.location).draft;
-        let ref_hides_others = draft <= Draft::Seven && schema.value().get("$ref").is_some();
+        let ref_hides_others = draft <= Draft::Seven && field(schema.value(), "$ref").is_some();
         let earlier_warnings = self.warned.len();
         let mut active = Vec::new();
         for (name, value) in schema.value().members() {
@@ -70,7 +71,7 @@ impl<'d> Schema<'d> {
                 self.warn_if_misspelled(name, argument.location);
                 continue;
             };
-            if !known.constrains {
+            if !known.constrains || known.oddity(value, draft) == Some(Oddity::Unset) {
                 continue;
             }
             if !known.is_in(draft) {
@@ -86,9 +87,10 @@ impl<'d> Schema<'d> {
                 active.push(ActiveKeyword { name, argument });
             }
         }
-        let is_whole_document = schema.value().parent().is_none();
-        if is_whole_document && active.is_empty() && self.warned.len() == earlier_warnings {
-            self.warn_if_not_a_schema(schema.location);
+        let is_root = schema.location == self.resources.root();
+        let says_little = active.iter().all(|keyword| keyword.name == "type");
+        if is_root && says_little && self.warned.len() == earlier_warnings {
+            self.warn_if_not_a_schema(schema.location, active.is_empty());
         }
         ActiveKeywords { draft, keywords: active }
     }
@@ -100,14 +102,26 @@ impl<'d> Schema<'d> {
         }
     }
 
-    /// A document with an unknown key and no constraint is most likely some other file, or a piece
-    /// of a request in a shape that is not known.
-    fn warn_if_not_a_schema(&mut self, root: SchemaLocation<'d>) {
-        let unknown = root.value.members().find(|(name, _)| keyword(name).is_none());
-        if let Some((name, value)) = unknown {
-            let message = format!("`{name}` is not a keyword, so this schema allows any JSON");
-            let help = "give the schema itself, or the whole request";
+    /// A root with at most a `type` is likely meant to say more if it holds schemas, or if it
+    /// `allows_all` and has an unknown key.
+    fn warn_if_not_a_schema(&mut self, root: SchemaLocation<'d>, allows_all: bool) {
+        let unknown = || root.value.members().filter(|(name, _)| keyword(name).is_none());
+        let allowed = if allows_all { "any JSON" } else { "any value of its type" };
+        let property =
+            unknown().find(|(name, value)| !name.starts_with("x-") && is_evident_schema(*value));
+        if let Some((name, value)) = property.or(unknown().next().filter(|_| allows_all)) {
+            let message = format!("`{name}` is not a keyword, so this schema allows {allowed}");
+            let help = match property {
+                Some(_) => "an object's keys go under `properties`",
+                None => "give the schema itself, or the whole request",
+            };
             self.warn_ignored(root.at(value), &message, help);
+        } else if let Some(map) = any_field(root.value, &["$defs", "definitions"])
+            && let Some(first) = map.children().next().filter(|_| allows_all)
+        {
+            let message = "nothing refers to these definitions, so this schema allows any JSON";
+            let help = format!("pick one with a pointer, as in `FILE#{}`", first.pointer());
+            self.warn_ignored(root.at(map), message, &help);
         }
     }
 

@@ -83,7 +83,7 @@ impl<'d> Schema<'d> {
         };
         let message = format!("{subject} more than {} steps to resolve", algebra.step_limit());
         let error = self.resources.diagnostic(location, Code::SchemaTooComplex, message);
-        error.with_help(format!("{help}, or raise the `schema_steps` limit"))
+        error.with_help(format!("{help}, or raise `--max-schema-steps`"))
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod active;
 mod blame;
+mod empty_properties;
 mod explain;
 mod keywords;
 mod location;
@@ -108,7 +109,7 @@ impl<'d> Schema<'d> {
             term: Term::FALSE,
             definitions: Vec::new(),
             pointed: FxHashSet::default(),
-            resources: Resources::new(source, root, options.limits.nesting, shelf)?,
+            resources: Resources::new(source, root, &options.limits, shelf)?,
             closed_objects: options.closed_objects || is_strict,
             is_openapi: options.openapi,
             statuses: FxHashMap::default(),

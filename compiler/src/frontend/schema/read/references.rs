@@ -7,7 +7,7 @@ use super::location::SchemaLocation;
 use super::resources::{Resources, SchemaInResource};
 use crate::base::{Code, Diagnostic};
 use crate::frontend::schema::algebra::Result;
-use crate::frontend::source;
+use crate::frontend::source::{self, Format, size};
 use sgc_spec::json::{Document, Value, parse_any};
 use sgc_spec::uri;
 use std::cell::OnceCell;
@@ -96,8 +96,11 @@ impl<'d> Resources<'d> {
         }
         let bytes = resolver(&path)
             .map_err(|error| self.unresolved(reference, &format!("cannot read {path}: {error}")))?;
-        let text = source::decode(&bytes).map_err(|error| error.in_file(&path))?;
-        let document = parse_any(&text, self.max_nesting).map_err(|fault| fault.in_file(&path))?;
+        let text = source::decode_file(&path, &bytes).map_err(|error| error.in_file(&path))?;
+        size::check(&text, Format::JsonSchema, &self.limits)
+            .map_err(|error| error.in_file(&path))?;
+        let document =
+            parse_any(&text, self.limits.nesting).map_err(|fault| fault.in_file(&path))?;
         let root = self.keep(document).root();
         self.texts.push((path.clone(), text));
         self.add_file(path, uri.clone(), root, self.of(reference).draft)?;

@@ -6,12 +6,13 @@
 
 use super::location::{FileId, SchemaLocation};
 use super::references::Shelf;
-use crate::base::{Code, Diagnostic, IdVec, PlacedValue, define_id};
+use crate::base::{Code, Diagnostic, IdVec, Limits, PlacedValue, define_id};
 use crate::frontend::schema::algebra::Result;
 use crate::frontend::source::Source;
 use rustc_hash::FxHashMap;
+use sgc_spec::fields::field;
 use sgc_spec::json::Value;
-use sgc_spec::keywords::{Draft, check_schema, keyword};
+use sgc_spec::keywords::{Draft, Oddity, check_schema, keyword};
 use sgc_spec::uri;
 
 define_id! {
@@ -53,8 +54,8 @@ pub(super) struct SchemaFile {
 /// The source, and every file that its references have led to so far.
 pub struct Resources<'d> {
     pub(super) source: &'d Source,
-    /// How deeply a referenced file may nest.
-    pub(super) max_nesting: usize,
+    /// These bound each referenced file.
+    pub(super) limits: Limits,
     /// Where the next referenced document is kept.
     pub(super) shelf: &'d Shelf,
     pub(super) files: IdVec<FileId, SchemaFile>,
@@ -73,12 +74,12 @@ impl<'d> Resources<'d> {
     pub(super) fn new(
         source: &'d Source,
         root: Value<'d>,
-        max_nesting: usize,
+        limits: &Limits,
         shelf: &'d Shelf,
     ) -> Result<Self> {
         let mut resources = Self {
             source,
-            max_nesting,
+            limits: limits.clone(),
             shelf,
             files: IdVec::default(),
             resources: IdVec::default(),
@@ -189,6 +190,10 @@ impl<'d> Resources<'d> {
             let Some(keyword) = keyword(name).filter(|keyword| keyword.is_in(draft)) else {
                 continue;
             };
+            if let Some(oddity) = keyword.oddity(value, draft) {
+                self.warn_of_oddity(schema.at(value), name, oddity);
+                continue;
+            }
             keyword.check(value, draft)?;
             for subschema in keyword.subschemas(value) {
                 pending.push(SchemaInResource { schema: schema.at(subschema), resource: owner });
@@ -196,6 +201,23 @@ impl<'d> Resources<'d> {
             self.resources[owner].note_anchor(schema, name, value);
         }
         Ok(())
+    }
+
+    /// Warns once for each keyword.
+    fn warn_of_oddity(&mut self, location: SchemaLocation<'d>, name: &str, oddity: Oddity) {
+        let (reading, help) = match oddity {
+            Oddity::Unset => ("as if it were left out", "remove it"),
+            Oddity::OtherDraft => (
+                "as another draft has it",
+                "draft 4 takes a boolean beside the bound, and later ones the bound itself",
+            ),
+        };
+        let message =
+            format!("`{name}` cannot be {} here, and is read {reading}", location.value.describe());
+        if self.warnings.iter().all(|warning| warning.message() != message) {
+            let warning = self.diagnostic(location, Code::NonstandardKeyword, message);
+            self.warnings.push(warning.with_help(help));
+        }
     }
 
     /// Reads a schema's `$schema` and identifier, and returns the resource that it belongs to.
@@ -224,7 +246,7 @@ impl<'d> Resources<'d> {
 
     /// The draft that the `$schema` of `schema` names, if it has that keyword.
     fn stated_draft(&mut self, schema: SchemaLocation<'d>) -> Result<Option<Draft>> {
-        let Some(value) = schema.value.get("$schema") else { return Ok(None) };
+        let Some(value) = field(schema.value, "$schema") else { return Ok(None) };
         if let Some(draft) = Draft::named(value)? {
             return Ok(Some(draft));
         }

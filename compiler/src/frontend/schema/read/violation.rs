@@ -4,6 +4,7 @@
 //! first. Of a union it follows the branch that the text keeps to for longest.
 
 use super::active::{ActiveKeyword, ActiveKeywords};
+use super::keywords::leaves_tag_open;
 use super::location::SchemaLocation;
 use super::{Schema, Subschema};
 use crate::base::{Code, Diagnostic};
@@ -43,6 +44,8 @@ pub struct Examination {
     pub trail: Vec<(String, Diagnostic)>,
     /// The keyword that is broken first, and the path of the value that breaks it.
     pub violation: Option<(String, String, Diagnostic)>,
+    /// Whether the schema allows the value as it was completed.
+    pub is_valid: bool,
 }
 
 #[derive(Clone, Default)]
@@ -89,7 +92,8 @@ impl<'d> Schema<'d> {
         let path_ids = chain.map(Value::id).collect();
         let mut examiner =
             Examiner { schema: self, algebra, instance, path_ids, known: FxHashMap::default() };
-        let Finding { trail, violation } = examiner.subschema(root, instance.value)?;
+        let Finding { trail, violation } = examiner.with_subtypes(root, instance.value)?;
+        let is_valid = algebra.evaluate(self.term, instance.value)? == Term::TRUE;
 
         let place = |location: SchemaLocation<'d>| {
             self.resources.diagnostic(location, Code::Rejected, "").at(location.value.key_span())
@@ -99,7 +103,7 @@ impl<'d> Schema<'d> {
         let violation = violation.map(|Violation { value, keyword, .. }| {
             (keyword_name(keyword.value).to_owned(), path_of(value), place(keyword))
         });
-        Ok(Examination { trail, violation })
+        Ok(Examination { trail, violation, is_valid })
     }
 }
 
@@ -114,6 +118,11 @@ fn path_of(value: Value<'_>) -> String {
     }
     steps.reverse();
     steps.concat()
+}
+
+/// The `discriminator` of `schema`, or the schema itself if it only inherits one.
+fn discriminator_of(schema: Subschema<'_>) -> Subschema<'_> {
+    schema.value().get("discriminator").map_or(schema, |keyword| schema.at(keyword))
 }
 
 fn is_prefix(start: &str, path: &str) -> bool {
@@ -168,6 +177,16 @@ impl<'d, 'v> Examiner<'_, '_, 'd, 'v> {
         siblings: &ActiveKeywords<'d>,
         value: Value<'v>,
     ) -> Result<Finding<'d, 'v>> {
+        if matches!(keyword.name, "$ref" | "$dynamicRef" | "$recursiveRef") {
+            let target = self.schema.follow(keyword.argument)?;
+            if !leaves_tag_open(schema.value()) {
+                return self.with_subtypes(target, value);
+            }
+            // A base that lists this schema as a branch is judged whole, below.
+            if self.schema.extending_branch(schema, target).is_none() {
+                return self.subschema(target, value);
+            }
+        }
         if let Some(applied) = self.applied(keyword, siblings, value)? {
             let mut finding = Finding::default();
             for (inner_schema, inner_value) in applied {
@@ -178,7 +197,13 @@ impl<'d, 'v> Examiner<'_, '_, 'd, 'v> {
         let is_union = matches!(keyword.name, "anyOf" | "oneOf");
         let mut finding = Finding::default();
         if is_union {
-            finding = self.best_branch(keyword.argument, value)?;
+            let mut branches = Vec::new();
+            for branch in keyword.argument.children() {
+                let tag =
+                    self.schema.with_tag_of_branch(self.algebra, schema, branch, Term::TRUE)?;
+                branches.push((branch, tag));
+            }
+            finding = self.best_branch(schema, keyword.argument, branches, value)?;
             if finding.violation.is_some() {
                 return Ok(finding);
             }
@@ -209,9 +234,6 @@ impl<'d, 'v> Examiner<'_, '_, 'd, 'v> {
         let items = value.children().filter(|_| value.is_array());
         let mut applied = Vec::new();
         match name {
-            "$ref" | "$dynamicRef" | "$recursiveRef" => {
-                applied.push((self.schema.follow(argument)?, value));
-            }
             "allOf" => applied.extend(argument.children().map(|part| (part, value))),
             "then" | "else" => {
                 let Some(condition) = siblings.get("if") else { return Ok(None) };
@@ -259,15 +281,37 @@ impl<'d, 'v> Examiner<'_, '_, 'd, 'v> {
         Ok(Some(applied))
     }
 
-    /// If several branches fail at one place, none of them is the one that was meant.
+    /// What `schema` finds, or the subtype of it that the value's tag selects.
+    fn with_subtypes(
+        &mut self,
+        schema: Subschema<'d>,
+        value: Value<'v>,
+    ) -> Result<Finding<'d, 'v>> {
+        let subtypes = self.schema.subtypes(self.algebra, schema)?;
+        if subtypes.is_empty() {
+            return self.subschema(schema, value);
+        }
+        self.best_branch(schema, discriminator_of(schema), subtypes, value)
+    }
+
+    /// Each of the `branches` of `owner` comes with the term for its tags. If several fail at one
+    /// place, none of them is the one that was meant, and the blame goes to `keyword`.
     fn best_branch(
         &mut self,
-        branches: Subschema<'d>,
+        owner: Subschema<'d>,
+        keyword: Subschema<'d>,
+        branches: Vec<(Subschema<'d>, Term)>,
         value: Value<'v>,
     ) -> Result<Finding<'d, 'v>> {
         let mut findings = Vec::new();
-        for branch in branches.children() {
-            findings.push(self.subschema(branch, value)?);
+        for (branch, tag) in branches {
+            if self.algebra.evaluate(tag, value)? != Term::FALSE {
+                findings.push(self.subschema(branch, value)?);
+            }
+        }
+        if findings.is_empty() {
+            let offset = self.instance.offset.clamp(value.span().start, value.span().end - 1);
+            return Ok(self.broken(discriminator_of(owner), value, offset));
         }
         // A branch for another type says less than any other that fails as early.
         let rank = |finding: &Finding<'_, '_>| {
@@ -279,7 +323,7 @@ impl<'d, 'v> Examiner<'_, '_, 'd, 'v> {
         let is_tied = findings.len() > 1;
         let mut best = findings.into_iter().next().unwrap_or_default();
         if is_tied && let Some(violation) = &mut best.violation {
-            violation.keyword = branches.location;
+            violation.keyword = keyword.location;
         }
         Ok(best)
     }

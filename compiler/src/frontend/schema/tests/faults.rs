@@ -46,7 +46,7 @@ fn refusals_name_their_keyword_and_place() {
             "may run out",
         ),
         (
-            r#"{"$schema": "https://json-schema.org/draft/2019-09/schema", "minimum": 0, "exclusiveMinimum": true}"#,
+            r#"{"$schema": "https://json-schema.org/draft/2019-09/schema", "exclusiveMinimum": true}"#,
             "invalid-schema",
             "/exclusiveMinimum",
             "the bound itself",
@@ -133,7 +133,7 @@ fn an_unknown_format_warns_once() {
 fn shapes_agree_with_the_meta_schemas() {
     let read = |text: &str| {
         let (source, options, interrupt) = (source(text), Options::default(), Interrupt::default());
-        crate::frontend::translate::read(&source, &options, None, &interrupt).map(drop)
+        crate::frontend::translate::read(&source, &options, None, &interrupt).map(|cx| cx.warnings)
     };
     let arguments = json!([
         null, true, -1, 0, 2, 1.5, "string", [], ["null"], ["null", "null"], [{}], [1], {},
@@ -148,8 +148,10 @@ fn shapes_agree_with_the_meta_schemas() {
         for name in names.filter(|&name| name != "$schema" && !retired(name)) {
             for argument in arguments.as_array().unwrap() {
                 let schema: Value = json!({"$schema": format!("{scheme}://json-schema.org/{draft}/schema"), name: argument});
-                let refused =
-                    read(&schema.to_string()).is_err_and(|e| e.code() == "invalid-schema");
+                let refused = match read(&schema.to_string()) {
+                    Ok(warnings) => warnings.iter().any(|it| it.code() == "nonstandard-keyword"),
+                    Err(error) => error.code() == "invalid-schema",
+                };
                 // Draft 4's meta-schema leaves out `$ref`, which its text requires to be a string.
                 let broken =
                     !jsonschema::meta::is_valid(&schema) || name == "$ref" && !argument.is_string();

@@ -165,7 +165,7 @@ fn the_draft_decides_what_a_keyword_means() {
     for ignored in [
         draft("draft-07", sibling),
         draft("draft-04", r#""const": 1"#),
-        r#"{"maxlength": 1}"#.into(),
+        r#"{"type": "string", "maxlength": 1}"#.into(),
         r#"{"nullable": true, "allOf": [{"type": "object"}]}"#.into(),
     ] {
         let codes: Vec<_> =

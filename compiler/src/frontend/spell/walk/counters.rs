@@ -86,6 +86,6 @@ impl Speller<'_, '_, '_> {
         };
         let does = format!("takes more than {limit} states, with so many places to count from");
         let (error, _) = self.schema.fault(literal, case.kind, Code::TooManyStates, &does);
-        Err(error.with_help("drop the bound, or raise the `states` limit"))
+        Err(error.with_help("drop the bound, or raise `--max-states`"))
     }
 }

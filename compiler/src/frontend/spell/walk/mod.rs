@@ -165,6 +165,7 @@ fn check_and_spell<'a>(
     };
     let expr = speller.value(term, speller.first_site(), name)?.expr;
     speller.cx.warnings.extend(speller.schema.emptied_objects(speller.algebra));
+    speller.cx.warnings.extend(speller.schema.empty_properties(speller.algebra));
     match speller.left_out {
         Some(reason) if expr == Expr::NEVER => Err(reason),
         _ => Ok(Spelled { expr, shapes: speller.shapes }),

@@ -3,6 +3,8 @@
 //! `sgc_spec` has found those in whichever provider's shape the request has.
 
 #[cfg(test)]
+mod shape_tests;
+#[cfg(test)]
 mod tests;
 mod vllm;
 
@@ -14,11 +16,16 @@ use crate::frontend::source::{Format, Language};
 use crate::frontend::spell::{self, Spelling};
 use sgc_spec::request::{Answer, Request, Tool};
 
-/// One bare call in JSON, or the answer.
+/// One bare call in JSON, the input of a custom tool, or the answer.
 pub(super) fn translate(cx: &mut Context<'_>, request: &Request<'_>) -> Result<Expr, Diagnostic> {
     cx.writes_json = request.writes_json();
     with_settings(cx, request, |cx| {
         let mut outputs = each_tool(cx, request, translate_call)?;
+        for tool in &request.custom_tools {
+            let input = embedded::translate(cx, tool.definition, Language::of_custom_tool(tool));
+            outputs
+                .push(input.map_err(|error| error.within(&format!("the tool `{}`", tool.name)))?);
+        }
         if let Some(answer) = request.answer {
             outputs.push(translate_answer(cx, &Spelling::json(), answer)?);
         }
@@ -83,10 +90,10 @@ fn translate_call(cx: &mut Context<'_>, tool: &Tool<'_>) -> Result<Expr, Diagnos
     let json = Spelling::json();
     let arguments = match tool.parameters {
         Some(any) if any.as_bool() == Some(true) => spell::any_object(cx),
-        Some(parameters) => embedded::schema(cx, &json, parameters, tool.name)?.expr,
+        Some(parameters) => embedded::schema(cx, &json, parameters, &tool.name)?.expr,
         None => json.notation.empty_object(&mut cx.grammar),
     };
-    Ok(spell::json_call(cx, tool.name, arguments))
+    Ok(spell::json_call(cx, &tool.name, arguments))
 }
 
 /// `spelling` is for an answer in JSON.

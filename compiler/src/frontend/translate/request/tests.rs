@@ -91,7 +91,7 @@ fn vllm_takes_every_kind_of_constraint() {
             "x",
             "",
         ),
-        (r#""json": {"type": "array"}, "disable_any_whitespace": true"#, "[1, 2]", "[1,2]"),
+        (r#""json": {"type": "array"}, "disable_any_whitespace": true"#, "[1,2]", "[1, 2]"),
         (r#""json": {"type": "array"}, "whitespace_pattern": """#, "[1,2]", "[1, 2]"),
         (r#""json": {"type": "array"}, "whitespace_pattern": "\\s*""#, "[\n 1]", "[x]"),
         (

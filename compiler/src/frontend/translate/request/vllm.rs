@@ -23,8 +23,8 @@ pub(super) fn options(
 ) -> Result<Options, Diagnostic> {
     let mut options = cx.options.clone();
     options.closed_objects |= settings.disables_additional_properties()?;
-    if settings.disables_any_whitespace()? && options.whitespace != Whitespace::Compact {
-        options.whitespace = Whitespace::Spaced;
+    if settings.disables_any_whitespace()? {
+        options.whitespace = Whitespace::Compact;
     }
     if let Some(pattern) = settings.whitespace_pattern() {
         match widest_mode_within(cx, pattern, options.whitespace)? {

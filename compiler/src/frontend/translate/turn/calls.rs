@@ -7,13 +7,26 @@ use crate::frontend::context::Context;
 use crate::frontend::spell::{Notation, Spelled, Spelling};
 use crate::frontend::translate::{embedded, request};
 use sgc_runtime::internal::syntax::ToolSyntax;
-use sgc_spec::fields::required;
 use sgc_spec::request::{Request, Tool};
 use std::cmp::Reverse;
 
 impl TurnBuilder {
     /// One call, or several with their separators.
     pub(super) fn calls(&mut self, cx: &mut Context<'_>, request: &Request<'_>) -> Result<Expr> {
+        for tool in &request.custom_tools {
+            let message = format!(
+                "the tool `{}` takes a text, and a tool format writes only arguments",
+                tool.name
+            );
+            if request.tools.is_empty() && request.calling.is_demanded() {
+                let error = tool.declaration.diagnostic(Code::UnsupportedConstruct, message);
+                return Err(error.with_help("compile its input without `--tool-format`"));
+            }
+            cx.warnings.push(
+                tool.declaration
+                    .diagnostic(Code::ToolLeftOut, message + ", so its calls are left out"),
+            );
+        }
         let notation = Notation::new(&self.format.arguments, &self.markers, cx.allowance())?;
         let spelling = Spelling { notation, is_strict: !cx.options.open_objects, is_object: true };
         let translated =
@@ -40,13 +53,17 @@ impl TurnBuilder {
         spelling: &Spelling,
         tool: &Tool<'_>,
     ) -> Result<(Expr, ToolSyntax)> {
-        if !self.can_write_name(tool.name) {
+        if !self.can_write_name(&tool.name) {
             let message = "this format cannot write the tool's name so that it reads back";
-            let error = required(tool.declaration, "name")?.diagnostic(Code::Unwritable, message);
+            let error = tool
+                .declaration
+                .get("name")
+                .unwrap_or(tool.declaration)
+                .diagnostic(Code::Unwritable, message);
             return Err(error.with_help("use letters, digits and underscores"));
         }
         let Spelled { expr: arguments, shapes } = match tool.parameters {
-            Some(parameters) => embedded::schema(cx, spelling, parameters, tool.name)?,
+            Some(parameters) => embedded::schema(cx, spelling, parameters, &tool.name)?,
             None => Spelled {
                 expr: spelling.notation.empty_object(&mut cx.grammar),
                 shapes: Vec::new(),
@@ -60,15 +77,15 @@ impl TurnBuilder {
         {
             let openings: Vec<_> = patterns
                 .iter()
-                .map(|it| self.markers.in_call(grammar, &it.before, tool.name))
+                .map(|it| self.markers.in_call(grammar, &it.before, &tool.name))
                 .collect();
             let before = grammar.alt(openings);
-            let after = self.markers.in_call(grammar, &patterns[0].after, tool.name);
+            let after = self.markers.in_call(grammar, &patterns[0].after, &tool.name);
             options.push(grammar.seq([before, arguments, after]));
         }
         let call = grammar.alt(options);
         let call = grammar.named(format!("call-{}", tool.name), call);
-        Ok((call, ToolSyntax { name: tool.name.into(), shapes }))
+        Ok((call, ToolSyntax { name: tool.name.to_string(), shapes }))
     }
 
     /// A name is written with no escapes, even between quotes.

@@ -37,7 +37,7 @@ impl TurnBuilder {
         description.excludes = self.stops().into_iter().map(String::from).collect();
         if !self.format.leading_triggers.is_empty() {
             // The calls have no marker, so only a tool's name tells one from an answer.
-            let names = tools.iter().map(|tool| tool.name);
+            let names = tools.iter().map(|tool| &*tool.name);
             description.strings[0].except = Some(Dfa::words(names));
         }
         let notation = Notation::new(&description, &self.markers, cx.allowance())?;

@@ -33,14 +33,12 @@ pub(super) fn check_options(cx: &mut Context<'_>) -> Result<()> {
     if options.tool_format.is_some() && options.reasoning_end.is_some() {
         let message =
             "`reasoning-end` cannot be used with a tool format, which has its own reasoning";
-        return Err(
-            Diagnostic::new(Code::InvalidOption, message).with_help("use the option `reasoning`")
-        );
+        return Err(Diagnostic::new(Code::InvalidOption, message).with_help("use `--reasoning`"));
     }
     if options.tool_format.is_none() && options.reasoning != Reasoning::Auto {
         let warning =
             Diagnostic::new(Code::UnusedOption, "`reasoning` has no effect without a tool format");
-        cx.warnings.push(warning.with_help("give `tool-format`, or use `reasoning-end`"));
+        cx.warnings.push(warning.with_help("give `--tool-format`, or use `--reasoning-end`"));
     }
     Ok(())
 }
@@ -56,7 +54,7 @@ pub(super) fn translate(cx: &mut Context<'_>, format: &str) -> Result<Expr> {
     let markers = Rc::new(tokens::markers(cx, &mut format));
     let mut builder = TurnBuilder { format, markers };
     let parsed = cx.source.parsed(cx.allowance())?;
-    let has_tools = matches!(&*parsed, Parsed::Spec(spec) if !spec.declared().tools.is_empty());
+    let has_tools = matches!(&*parsed, Parsed::Spec(spec) if spec.declared().has_tools());
     if !has_tools {
         let message = "this source has no tools, so the tool format gives only the turn around it";
         cx.warnings.push(Diagnostic::new(Code::UnusedOption, message));

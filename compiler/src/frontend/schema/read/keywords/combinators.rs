@@ -14,7 +14,9 @@ impl<'d> Schema<'d> {
         reference: Subschema<'d>,
     ) -> Result<Term> {
         let target = self.follow(reference)?;
-        let term = if leaves_tag_open(schema.value()) {
+        let term = if let Some(branch) = self.extending_branch(schema, target) {
+            self.read_base_of(algebra, target, branch)?
+        } else if leaves_tag_open(schema.value()) {
             self.read_subschema(algebra, target)?
         } else {
             self.read_with_subtypes(algebra, target)?

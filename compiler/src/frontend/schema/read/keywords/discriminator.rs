@@ -11,6 +11,10 @@ use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
 use crate::frontend::schema::read::{Schema, Subschema};
 use sgc_spec::json::Value;
 use sgc_spec::keywords::openapi::{Discriminator, is_definition, is_definition_map, is_reference};
+use std::ffi::OsStr;
+use std::path::Path;
+
+const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 
 /// A discriminator, with the subschema that has it.
 #[derive(Clone, Copy)]
@@ -27,7 +31,7 @@ impl<'d> Tagging<'d> {
 
 /// Whether the `$ref` of `schema` gets its tag from the schema around it: from a definition that
 /// extends the target, or from a union that has a discriminator.
-pub(super) fn leaves_tag_open(schema: Value<'_>) -> bool {
+pub(in crate::frontend::schema::read) fn leaves_tag_open(schema: Value<'_>) -> bool {
     let Some((list, around)) = schema.parent().and_then(|list| Some((list, list.parent()?))) else {
         return false;
     };
@@ -36,6 +40,12 @@ pub(super) fn leaves_tag_open(schema: Value<'_>) -> bool {
         Some("oneOf" | "anyOf") => Discriminator::of(around).is_some(),
         _ => false,
     }
+}
+
+/// The `$ref` of a branch. OpenAPI 3.0 wraps it in `allOf` to put a title or description beside it.
+fn reference_of(branch: Value<'_>) -> Option<Value<'_>> {
+    let wrapped = branch.get("allOf").filter(|list| list.children().len() == 1);
+    branch.get("$ref").or(wrapped.and_then(|list| list.find("/0/$ref")))
 }
 
 impl<'d> Schema<'d> {
@@ -47,14 +57,14 @@ impl<'d> Schema<'d> {
     }
 
     /// `term`, which is that of a branch of `union`, with the branch's tag.
-    pub(super) fn with_tag_of_branch(
+    pub(in crate::frontend::schema::read) fn with_tag_of_branch(
         &mut self,
         algebra: &mut Algebra<'_>,
         union: Subschema<'d>,
         branch: Subschema<'d>,
         term: Term,
     ) -> Result<Term> {
-        let (Some(tagging), Some(reference)) = (self.tagging(union), branch.value().get("$ref"))
+        let (Some(tagging), Some(reference)) = (self.tagging(union), reference_of(branch.value()))
         else {
             return Ok(term);
         };
@@ -69,13 +79,27 @@ impl<'d> Schema<'d> {
         schema: Subschema<'d>,
     ) -> Result<Term> {
         let own = self.read_subschema(algebra, schema)?;
+        let mut terms = Vec::new();
+        for (subtype, tag) in self.subtypes(algebra, schema)? {
+            let term = self.read_subschema(algebra, subtype)?;
+            terms.push(algebra.and(&[term, tag]));
+        }
+        Ok(if terms.is_empty() { own } else { algebra.or(&terms) })
+    }
+
+    /// The schemas that `schema` stands for by inheritance, each with the term for its tags.
+    pub(in crate::frontend::schema::read) fn subtypes(
+        &mut self,
+        algebra: &mut Algebra<'_>,
+        schema: Subschema<'d>,
+    ) -> Result<Vec<(Subschema<'d>, Term)>> {
         let has_name = is_definition(schema.value()) && schema.value().get("$ref").is_none();
         if !self.is_openapi || !(has_name || Tagging::of(schema).is_some()) {
-            return Ok(own);
+            return Ok(Vec::new());
         }
         let mut taggings = self.bases(algebra, schema)?.into_iter().filter_map(Tagging::of);
         let Some(tagging) = taggings.find(|it| it.discriminator.is_inherited()) else {
-            return Ok(own);
+            return Ok(Vec::new());
         };
         let mut subtypes = Vec::new();
         for candidate in self.possible_subtypes(tagging, schema) {
@@ -83,15 +107,58 @@ impl<'d> Schema<'d> {
             let is_abstract =
                 candidate == tagging.owner && self.mapped_tags(tagging, candidate).is_empty();
             if !is_abstract && self.bases(algebra, candidate)?.contains(&schema) {
-                let term = self.read_subschema(algebra, candidate)?;
-                subtypes.push(self.with_tag(algebra, tagging, candidate, term)?);
+                subtypes.push((candidate, self.with_tag(algebra, tagging, candidate, Term::TRUE)?));
             }
         }
-        Ok(if subtypes.is_empty() { own } else { algebra.or(&subtypes) })
+        Ok(subtypes)
+    }
+
+    /// The definition that holds `part` in its `allOf`, if `base` is a union with a discriminator
+    /// and has that definition for a branch. Read as JSON Schema, the two would go in a circle.
+    pub(in crate::frontend::schema::read) fn extending_branch(
+        &mut self,
+        part: Subschema<'d>,
+        base: Subschema<'d>,
+    ) -> Option<Subschema<'d>> {
+        self.tagging(base)?;
+        let list = part.value().parent().filter(|list| list.key() == Some("allOf"))?;
+        let definition = part.at(list.parent()?);
+        let branches =
+            UNIONS.iter().filter_map(|name| base.value().get(name)).flat_map(Value::children);
+        let mut targets = branches.filter_map(|it| self.follow(base.at(reference_of(it)?)).ok());
+        targets.any(|target| target.location == definition.location).then_some(definition)
+    }
+
+    /// What `base` says of its `branch`: all but the list of branches, and the branch's tag.
+    pub(super) fn read_base_of(
+        &mut self,
+        algebra: &mut Algebra<'_>,
+        base: Subschema<'d>,
+        branch: Subschema<'d>,
+    ) -> Result<Term> {
+        let siblings = self.active_keywords(base);
+        let mut parts = Vec::new();
+        for keyword in siblings.iter().filter(|keyword| !UNIONS.contains(&keyword.name)) {
+            parts.push(self.read_keyword(algebra, base, keyword, &siblings)?);
+        }
+        parts.push(self.require_tag(algebra, base));
+        let term = algebra.and(&parts);
+        match self.tagging(base) {
+            Some(tagging) => self.with_tag(algebra, tagging, branch, term),
+            None => Ok(term),
+        }
     }
 
     fn tagging(&self, schema: Subschema<'d>) -> Option<Tagging<'d>> {
         self.is_openapi.then(|| Tagging::of(schema))?
+    }
+
+    /// What a schema is called in its document. A whole file goes by its name, less the extension.
+    fn name_of(&self, schema: Subschema<'d>) -> Option<String> {
+        let path = Path::new(&self.resources.files[schema.location.file].path);
+        let stem =
+            path.file_stem().and_then(OsStr::to_str).filter(|_| schema.value().parent().is_none());
+        schema.value().key().or(stem).map(String::from)
     }
 
     /// The definitions beside or inside `schema`, and the targets of the mapping.
@@ -144,9 +211,10 @@ impl<'d> Schema<'d> {
     ) -> Result<Term> {
         let property = tagging.discriminator.property;
         algebra.spend(tagging.discriminator.mapping().count())?;
-        let mut tags = self.mapped_tags(tagging, schema);
+        let name = self.name_of(schema);
+        let mut tags: Vec<&str> = self.mapped_tags(tagging, schema);
         if tags.is_empty() {
-            tags.extend(schema.value().key());
+            tags.extend(name.as_deref());
         }
         if tags.is_empty() || self.lists_other_tags(algebra, schema, property, &tags)? {
             return Ok(term);

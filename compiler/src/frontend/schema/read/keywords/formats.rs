@@ -112,8 +112,8 @@ impl<'d> Schema<'d> {
         let name = format.value().as_str().unwrap_or_default();
         let mut message =
             format!("the format `{name}` is not enforced: JSON Schema does not define it");
-        let mut parts = siblings.value("allOf").into_iter().flat_map(Value::children);
-        let has_pattern = siblings.has("pattern") || parts.any(|it| it.get("pattern").is_some());
+        // What `allOf` or a reference brings in may have one too.
+        let has_pattern = ["pattern", "allOf", "$ref"].iter().any(|name| siblings.has(name));
         let written_type = siblings.value("type").and_then(Value::as_str);
         let help = if is_openapi {
             "`--openapi` enforces it"

@@ -16,6 +16,7 @@ mod values;
 use super::active::{ActiveKeyword, ActiveKeywords};
 use super::{Schema, Subschema};
 use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
+pub(super) use discriminator::leaves_tag_open;
 use sgc_spec::json::{Decimal, Value};
 
 impl<'d> Schema<'d> {

@@ -3,7 +3,7 @@
 use crate::frontend::schema::algebra::{Algebra, Term, TermKind, Type};
 use crate::frontend::schema::read::active::ActiveKeywords;
 use crate::frontend::schema::read::{Schema, Subschema};
-use sgc_spec::json::Value;
+use sgc_spec::json::{Value, ValueKind};
 
 /// The term of `type`, whose value is one name or a list of them.
 pub(super) fn read_type(
@@ -32,17 +32,26 @@ pub(super) fn read_type(
 }
 
 impl<'d> Schema<'d> {
-    /// `nullable` only adds to a `type` beside it, but is often written beside a reference or a
-    /// list of branches.
+    /// `nullable` only adds to a `type` beside it, but is often written beside a reference, a
+    /// list of branches or a list of values.
     pub(super) fn warn_if_nullable_is_ignored(
         &mut self,
         nullable: Subschema<'d>,
         siblings: &ActiveKeywords<'d>,
     ) {
-        if !siblings.is_true("nullable") || siblings.has("type") {
+        if !siblings.is_true("nullable") {
             return;
         }
-        if ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|name| siblings.has(name)) {
+        let is_null = |value: Value<'_>| *value.kind() == ValueKind::Null;
+        let lacks_null = siblings.value("enum").is_some_and(|list| !list.children().any(is_null))
+            || siblings.value("const").is_some_and(|value| !is_null(value));
+        if lacks_null {
+            let message =
+                "`nullable` does not allow null here, because the values beside it lack it";
+            self.warn_ignored(nullable.location, message, "list null in `enum`");
+        } else if !siblings.has("type")
+            && ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|name| siblings.has(name))
+        {
             let message = "`nullable` is ignored, because no `type` stands beside it";
             let help = r#"write {"anyOf": [the schema, {"type": "null"}]}"#;
             self.warn_ignored(nullable.location, message, help);
