@@ -100,8 +100,7 @@ impl<Cache: Clone> BeamSearch<'_, Cache> {
         let request = self.request;
         let parents = std::mem::take(&mut self.live);
         for BeamExtension { parent, token, logprob } in proposals.extensions {
-            let is_end_token = request.is_end_token(token);
-            if self.live.len() == self.width && !is_end_token {
+            if self.live.len() == self.width && !request.is_end_token(token) {
                 continue;
             }
             let mut sequence = parents[parent].sequence.clone();
@@ -115,7 +114,7 @@ impl<Cache: Clone> BeamSearch<'_, Cache> {
             }
             let mut completion = sequence.into_completion(request);
             completion.cumulative_logprob = Some(logprob);
-            let length = completion.tokens.len() - usize::from(is_end_token);
+            let length = completion.tokens.len();
             self.ended.push(EndedBeam { completion, score: score(request, logprob, length) });
         }
         Ok(())
@@ -132,11 +131,11 @@ impl<Cache: Clone> BeamSearch<'_, Cache> {
             return;
         }
         // A log probability only falls, and the score is monotonic in the length. So a beam's best
-        // possible score is at either its present length or the greatest one.
+        // possible score is at either the next length or the greatest one.
         self.live.retain(|beam| {
-            let if_ended_here = score(request, beam.logprob, beam.sequence.tokens.len());
+            let if_shortest = score(request, beam.logprob, beam.sequence.tokens.len() + 1);
             let if_longest = score(request, beam.logprob, request.max_tokens);
-            if_ended_here > worst.score || if_longest > worst.score
+            if_shortest > worst.score || if_longest > worst.score
         });
     }
 }
@@ -153,10 +152,9 @@ impl EndedBeam {
     }
 }
 
-/// vLLM's score for a beam. Its length counts the prompt, and `output_length` has no end token.
-fn score(request: &CheckedRequest, logprob: f64, output_length: usize) -> f64 {
-    let length = (request.prompt.len() + output_length) as f64;
-    logprob / length.powf(request.params.length_penalty)
+/// vLLM's score for a beam. `length` counts the generated tokens, the end token included.
+fn score(request: &CheckedRequest, logprob: f64, length: usize) -> f64 {
+    logprob / (length as f64).powf(request.params.length_penalty)
 }
 
 /// Narrows the grammar's mask by the settings and the budget. If that takes away the model's

@@ -38,9 +38,8 @@ fn a_wide_beam_finds_what_exhaustive_search_does() {
         let toy = random_toy(seed);
         let mut all = exhaust(&toy, &mut grammar.matcher(), &[], 5);
         for penalty in [-1.0, 0.0, 1.0, 3.0] {
-            let score = |(tokens, logprob): &(Vec<u32>, f64)| {
-                logprob / ((PROMPT.len() + tokens.len() - 1) as f64).powf(penalty)
-            };
+            let score =
+                |(tokens, logprob): &(Vec<u32>, f64)| logprob / (tokens.len() as f64).powf(penalty);
             all.sort_by(|a, b| score(b).total_cmp(&score(a)));
             let params = greedy(|p| {
                 (p.beam_width, p.n, p.max_tokens, p.length_penalty) =
@@ -70,4 +69,22 @@ fn a_second_beam_escapes_a_greedy_trap() {
     });
     let best = |width| toy.complete("[qx] [z]", |p| p.beam_width = width).text;
     assert_eq!([best(None), best(Some(1)), best(Some(2))], ["qz", "qz", "xz"]);
+}
+
+#[test]
+fn a_score_divides_by_the_generated_tokens_with_the_end_token() {
+    let [q, x, z] = ["q", "x", "z"].map(id);
+    // Only the first token is in doubt. `q` then has 2 tokens, and `xzzz` has 5.
+    let winner = |chance_of_q: f32| {
+        let toy = Toy::new(move |output| match *output {
+            [] => favour(&[(q, chance_of_q.ln()), (x, (1.0 - chance_of_q).ln())]),
+            [first, ..] if first == x && output.len() < 4 => favour(&[(z, 0.0)]),
+            _ => favour(&[(end(), 0.0)]),
+        });
+        toy.complete(r#""q" | "xzzz""#, |p| p.beam_width = Some(2)).text
+    };
+    // -0.462 / 2 is less than -0.994 / 5. With the prompt's 2 tokens counted, `q` would win.
+    assert_eq!(winner(0.63), "xzzz");
+    // -0.357 / 2 is more than -1.204 / 5. Without the end tokens, `xzzz` would win.
+    assert_eq!(winner(0.7), "q");
 }
