@@ -3,27 +3,19 @@
 //! Whatever would change the result and is not implemented is refused by name.
 
 use std::collections::HashMap;
-use std::f64::consts::TAU;
-use std::iter::repeat;
 
 use candle_core::quantized::gguf_file::Value as GgufValue;
 use candle_core::{Result, bail};
 use serde_json::Value;
 
+use super::settings::{GgufSection, Settings};
+use super::{rope, window};
+
 /// The architectures that [`Transformer`](super::Transformer) runs, as both formats name them.
 const FAMILIES: [&str; 4] = ["llama", "mistral", "qwen2", "qwen3"];
 
-/// The largest size or count that a configuration may give. No real model comes near it, and the
-/// product of two such numbers still fits in 64 bits.
-const MAX_COUNT: f64 = (1 << 24) as f64;
-
-/// The base of the RoPE frequencies if the configuration gives none, as in transformers' Llama.
-const DEFAULT_ROPE_BASE: f64 = 10_000.0;
-
 /// The epsilon of the normalisations if the configuration gives none, as in transformers' Llama.
 const DEFAULT_NORM_EPSILON: f64 = 1e-6;
-
-const PARTIAL_ROPE_MESSAGE: &str = "RoPE on only a part of each head is not supported";
 
 /// All that running a model needs to know besides its weights.
 pub(super) struct Config {
@@ -62,7 +54,6 @@ struct ConfigKeys {
     head_size: &'static str,
     context_length: &'static str,
     norm_epsilon: &'static str,
-    rope_base: &'static str,
 }
 
 const JSON_KEYS: ConfigKeys = ConfigKeys {
@@ -73,7 +64,6 @@ const JSON_KEYS: ConfigKeys = ConfigKeys {
     head_size: "head_dim",
     context_length: "max_position_embeddings",
     norm_epsilon: "rms_norm_eps",
-    rope_base: "rope_theta",
 };
 
 /// In the file, each of these follows the family's name and a dot.
@@ -85,7 +75,6 @@ const GGUF_KEYS: ConfigKeys = ConfigKeys {
     head_size: "attention.key_length",
     context_length: "context_length",
     norm_epsilon: "attention.layer_norm_rms_epsilon",
-    rope_base: "rope.freq_base",
 };
 
 impl Config {
@@ -99,141 +88,60 @@ impl Config {
         if activation != "silu" {
             bail!("the activation `{activation}` is not supported");
         }
-        if json_number(json, "partial_rotary_factor").is_some_and(|share| share != 1.0) {
-            bail!("{PARTIAL_ROPE_MESSAGE}");
-        }
 
-        let mut config = Self::from_numbers(&JSON_KEYS, |key| json_number(json, key))?;
+        let mut config = Self::from_numbers(&JSON_KEYS, json)?;
+        config.rope_frequencies = rope::from_json(json, config.head_size)?;
         config.may_tie_embedding = json["tie_word_embeddings"] != false;
         // A sliding window is not implemented. It makes no difference to a sequence that fits in
         // it, so sequences are held to that length.
-        let slides = family == "mistral" || json["use_sliding_window"] == true;
-        if slides && let Some(window) = json_number(json, "sliding_window") {
-            config.context_length = config.context_length.min(window as usize);
-        }
-
-        match json_rope_scaling(json) {
-            None | Some("default") => {}
-            Some("linear") => {
-                let factor = required_json_number(json, "factor")?;
-                config.divide_rope_frequencies(repeat(factor));
-            }
-            Some("llama3") => config.scale_rope_as_llama3(json)?,
-            Some(kind) => bail!("the RoPE scaling `{kind}` is not supported"),
+        if let Some(window) = window::window_in_use(json, family, config.layers)? {
+            config.context_length = config.context_length.min(window);
         }
         Ok(config)
     }
 
     pub(super) fn from_gguf(metadata: &HashMap<String, GgufValue>) -> Result<Self> {
-        let family = gguf_text(metadata, "general.architecture").unwrap_or_default();
+        let general = GgufSection { metadata, section: "general" };
+        let family = general.text("architecture")?.unwrap_or_default();
         check_family(family)?;
-        let number = |key: &str| gguf_number(metadata, &format!("{family}.{key}"));
+        let model = GgufSection { metadata, section: family };
 
-        let mut config = Self::from_numbers(&GGUF_KEYS, number)?;
-        if number("expert_count").is_some_and(|experts| experts > 0.0) {
+        let mut config = Self::from_numbers(&GGUF_KEYS, &model)?;
+        if model.number("expert_count")?.is_some_and(|experts| experts > 0.0) {
             bail!("mixtures of experts are not supported");
         }
-        if number("rope.dimension_count").is_some_and(|count| count != config.head_size as f64) {
-            bail!("{PARTIAL_ROPE_MESSAGE}");
-        }
+        config.rope_frequencies = rope::from_gguf(&model, config.head_size)?;
         if family == "llama" {
             config.rope_pairs = RopePairs::Adjacent;
-        }
-
-        match gguf_text(metadata, &format!("{family}.rope.scaling.type")) {
-            None | Some("none") => {}
-            Some("linear") => {
-                let factor = number("rope.scaling.factor").unwrap_or(1.0);
-                config.divide_rope_frequencies(repeat(factor));
-            }
-            Some(kind) => bail!("the RoPE scaling `{kind}` is not supported"),
         }
         Ok(config)
     }
 
-    /// Reads the numbers that both formats have. `number` looks one up by its key.
-    fn from_numbers(keys: &ConfigKeys, number: impl Fn(&str) -> Option<f64>) -> Result<Self> {
-        let count = |key| to_count(key, require(number(key), key)?);
-        let count_or = |key, default: usize| to_count(key, number(key).unwrap_or(default as f64));
-
-        let hidden_size = count(keys.hidden_size)?;
-        let heads = count(keys.heads)?;
-        let key_value_heads = count_or(keys.key_value_heads, heads)?;
-        let head_size = count_or(keys.head_size, hidden_size / heads)?;
+    /// Reads the numbers that both formats have. The RoPE frequencies are left to the caller.
+    fn from_numbers(keys: &ConfigKeys, settings: &impl Settings) -> Result<Self> {
+        let hidden_size = settings.count(keys.hidden_size, None)?;
+        let heads = settings.count(keys.heads, None)?;
+        let key_value_heads = settings.count(keys.key_value_heads, Some(heads))?;
+        let head_size = settings.count(keys.head_size, Some(hidden_size / heads))?;
         if heads % key_value_heads != 0 || head_size % 2 != 0 {
             bail!(
                 "{heads} heads of size {head_size} cannot share {key_value_heads} key-value heads"
             );
         }
 
-        let rope_base = number(keys.rope_base).unwrap_or(DEFAULT_ROPE_BASE);
-        let frequency = |pair| rope_base.powf(-2.0 * pair as f64 / head_size as f64);
+        let norm_epsilon = settings.number(keys.norm_epsilon)?.unwrap_or(DEFAULT_NORM_EPSILON);
         Ok(Self {
-            layers: count(keys.layers)?,
+            layers: settings.count(keys.layers, None)?,
             hidden_size,
             heads,
             key_value_heads,
             head_size,
-            context_length: count(keys.context_length)?,
-            norm_epsilon: number(keys.norm_epsilon).unwrap_or(DEFAULT_NORM_EPSILON) as f32,
-            rope_frequencies: (0..head_size / 2).map(frequency).collect(),
+            context_length: settings.count(keys.context_length, None)?,
+            norm_epsilon: norm_epsilon as f32,
+            rope_frequencies: Vec::new(),
             rope_pairs: RopePairs::HalfHeadApart,
             may_tie_embedding: true,
         })
-    }
-
-    /// Divides each frequency by its own factor.
-    pub(super) fn divide_rope_frequencies(&mut self, factors: impl IntoIterator<Item = f64>) {
-        for (frequency, factor) in self.rope_frequencies.iter_mut().zip(factors) {
-            *frequency /= factor;
-        }
-    }
-
-    /// Keeps the frequencies that make many turns within the context that the model was trained
-    /// on, divides those that make few by the factor, and blends the two for those between.
-    fn scale_rope_as_llama3(&mut self, json: &Value) -> Result<()> {
-        let factor = required_json_number(json, "factor")?;
-        let trained_context = required_json_number(json, "original_max_position_embeddings")?;
-        let few_turns = required_json_number(json, "low_freq_factor")?;
-        let many_turns = required_json_number(json, "high_freq_factor")?;
-        for frequency in &mut self.rope_frequencies {
-            let turns = trained_context * *frequency / TAU;
-            let kept = ((turns - few_turns) / (many_turns - few_turns)).clamp(0.0, 1.0);
-            *frequency *= kept + (1.0 - kept) / factor;
-        }
-        Ok(())
-    }
-}
-
-/// A number of `config.json`. Versions of transformers keep the RoPE settings in different places,
-/// so each place is tried.
-fn json_number(json: &Value, key: &str) -> Option<f64> {
-    let places = [&json["rope_parameters"], &json["rope_scaling"], json];
-    places.into_iter().find_map(|place| place[key].as_f64())
-}
-
-fn required_json_number(json: &Value, key: &str) -> Result<f64> {
-    require(json_number(json, key), key)
-}
-
-/// The kind of RoPE scaling that `config.json` names, under any of its spellings.
-fn json_rope_scaling(json: &Value) -> Option<&str> {
-    let places = [&json["rope_parameters"], &json["rope_scaling"]];
-    places.into_iter().find_map(|place| place["rope_type"].as_str().or(place["type"].as_str()))
-}
-
-fn gguf_text<'a>(metadata: &'a HashMap<String, GgufValue>, key: &str) -> Option<&'a str> {
-    match metadata.get(key)? {
-        GgufValue::String(text) => Some(text),
-        _ => None,
-    }
-}
-
-fn gguf_number(metadata: &HashMap<String, GgufValue>, key: &str) -> Option<f64> {
-    match metadata.get(key)? {
-        GgufValue::F32(number) => Some(f64::from(*number)),
-        GgufValue::I32(number) => Some(f64::from(*number)),
-        other => other.to_u64().ok().map(|number| number as f64),
     }
 }
 
@@ -242,19 +150,4 @@ fn check_family(family: &str) -> Result<()> {
         bail!("its architecture is `{family}`; the supported ones are {}", FAMILIES.join(", "));
     }
     Ok(())
-}
-
-fn require(value: Option<f64>, key: &str) -> Result<f64> {
-    match value {
-        Some(value) => Ok(value),
-        None => bail!("its configuration has no `{key}`"),
-    }
-}
-
-/// Checks that the value of `key` is a whole number from 1 to [`MAX_COUNT`].
-fn to_count(key: &str, value: f64) -> Result<usize> {
-    if !(1.0..=MAX_COUNT).contains(&value) || value.fract() != 0.0 {
-        bail!("`{key}` cannot be {value}");
-    }
-    Ok(value as usize)
 }

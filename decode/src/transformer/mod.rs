@@ -11,7 +11,10 @@ mod layer;
 mod load;
 mod matrix;
 mod positions;
+mod rope;
+mod settings;
 mod weights;
+mod window;
 
 use std::fmt;
 

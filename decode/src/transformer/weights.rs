@@ -15,6 +15,7 @@ use candle_core::{DType, Device, Result, Tensor, bail};
 
 use super::config::Config;
 use super::matrix::{Linear, Matrix};
+use super::rope;
 
 /// What each file format calls a tensor, without the `.weight` or `.bias` at the end.
 pub(super) struct TensorName {
@@ -80,7 +81,7 @@ impl Weights {
             // GGUF stores Llama 3's RoPE scaling as a tensor, with a factor for each frequency.
             if name == "rope_freqs.weight" {
                 let factors = tensor.dequantize(device)?.to_vec1::<f32>()?;
-                config.divide_rope_frequencies(factors.into_iter().map(f64::from));
+                rope::divide_each(&mut config.rope_frequencies, &factors)?;
                 continue;
             }
             let matrix = match tensor.dtype() {

@@ -3,6 +3,7 @@
 mod beam;
 mod budget;
 mod fast_forward;
+mod positions;
 mod settings;
 mod toy;
 mod transformer;

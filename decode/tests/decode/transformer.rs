@@ -11,7 +11,7 @@ use crate::toy::*;
 const MODELS: [&str; 7] =
     ["llama", "mistral", "qwen2", "qwen3", "llama.gguf", "qwen2.gguf", "qwen3.gguf"];
 
-fn try_load(path: &std::path::Path, dtype: Option<DType>) -> Result<Transformer, Error> {
+pub fn try_load(path: &std::path::Path, dtype: Option<DType>) -> Result<Transformer, Error> {
     Transformer::load(&Repository::from_path(path)?, &Device::Cpu, dtype)
 }
 
@@ -19,12 +19,12 @@ fn load(name: &str) -> Transformer {
     try_load(&fixture("models").join(name), None).unwrap()
 }
 
-fn read_json(path: &str) -> Value {
+pub fn read_json(path: &str) -> Value {
     serde_json::from_slice(&std::fs::read(fixture(path)).unwrap()).unwrap()
 }
 
 #[track_caller]
-fn assert_close(found: &Tensor, expected: &Tensor, tolerance: f32, name: &str) {
+pub fn assert_close(found: &Tensor, expected: &Tensor, tolerance: f32, name: &str) {
     let gaps = (found.to_dtype(DType::F32).unwrap() - expected).unwrap().abs().unwrap();
     let gaps = gaps.flatten_all().unwrap().to_vec1::<f32>().unwrap();
     assert!(gaps.iter().all(|&gap| gap <= tolerance), "{name}: {gaps:?}");
@@ -119,12 +119,6 @@ fn fast_forward_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
         assert!((f64::from(logprobs[entry.token as usize]) - entry.logprob).abs() < 1e-4);
         logits = model.forward(&[entry.token], &mut cache).unwrap();
     }
-}
-
-#[test]
-fn a_sliding_window_is_the_context() {
-    assert_eq!(load("mistral").context_length(), Some(16));
-    assert_eq!(load("qwen2").context_length(), Some(2048));
 }
 
 #[test]
