@@ -220,6 +220,9 @@ fn a_folders_tokenizer_is_found_unless_there_is_a_choice() {
     assert_eq!(open().unwrap().eos_token(), Some("</s>"));
 
     let repository = Repository::from_path(folder.path()).unwrap();
-    let files = ["tokenizer.model", "config.json"].map(|name| folder.path().join(name));
-    assert_eq!(Tokenizer::files(&repository).unwrap(), files);
+    fs::write(folder.path().join("added_tokens.json"), "{}").unwrap();
+    let files = ["tokenizer.model", "config.json", "added_tokens.json"];
+    assert_eq!(Tokenizer::files(&repository).unwrap(), files.map(|name| folder.path().join(name)));
+    let gguf = folder.path().join("b.gguf");
+    assert_eq!(Tokenizer::files(&Repository::from_path(&gguf).unwrap()).unwrap(), [gguf]);
 }

@@ -100,6 +100,76 @@ fn with_no_config_end_tokens_go_by_name() {
 }
 
 #[test]
+fn added_tokens_json_gives_tokens_to_a_config_that_lists_none() {
+    // The tokenizer file has `</s>` under another id, and another token under the id 0.
+    let added =
+        json!({"<|im_end|>": 6, "<sep>": 7, "<x>": 8, "<y>": 9, "</s>": 10, "c": 0, "b": 1});
+    let config = json!({"eos_token": "<|im_end|>", "sep_token": {"content": "<sep>"}});
+    let mut files = [
+        byte_level(&[(5, "</s>", true)]),
+        ("added_tokens.json", added),
+        ("special_tokens_map.json", json!({"additional_special_tokens": ["<x>", "b"]})),
+        ("tokenizer_config.json", config),
+    ];
+    let tokenizer = load(&files).unwrap();
+    assert_eq!(listing(&tokenizer), r"a|[b]| |\x00|\xc3|[</s>]|[<|im_end|>]|[<sep>]|[<x>]|<y>");
+    assert_eq!(tokenizer.vocabulary().end_tokens(), [6]);
+    assert_eq!(tokenizer.encode_chat("<y><|im_end|>").unwrap(), [9, 6]);
+
+    files[3].1 = json!({"added_tokens_decoder": {}});
+    assert_eq!(listing(&load(&files).unwrap()), r"a|b| |\x00|\xc3|[</s>]");
+    files[3].1 = json!({});
+    for (added, cause) in [(json!({"<y>": -1}), "holds -1"), (json!([]), "is not a map")] {
+        files[1].1 = added;
+        let message = load(&files).unwrap_err().to_string();
+        assert!(message.contains(&format!("added_tokens.json {cause}")), "{message}");
+    }
+}
+
+#[test]
+fn added_tokens_json_overrules_a_rank_files_guess() {
+    let listing_with = |added| {
+        let ranks = ("tiktoken.model", json!("YQ== 0\nAA== 1\n"));
+        listing(&load(&[ranks, ("added_tokens.json", added)]).unwrap())
+    };
+    assert_eq!(listing_with(json!({"</s>": 2})), r"a|\x00|[</s>]");
+    assert_eq!(listing_with(json!({"<x>": 3})), r"a|\x00|[<|endoftext|>]|<x>");
+}
+
+#[test]
+fn beside_a_config_that_lists_no_tokens_both_eos_tokens_count() {
+    let with_config = |config| {
+        let map = ("special_tokens_map.json", json!({"eos_token": "<b>"}));
+        let file = byte_level(&[(5, "<a>", true), (6, "<b>", true)]);
+        load(&[file, map, ("tokenizer_config.json", config)]).unwrap()
+    };
+    let tokenizer = with_config(json!({"eos_token": "<a>"}));
+    assert_eq!(tokenizer.vocabulary().end_tokens(), [5, 6]);
+    assert_eq!(tokenizer.eos_token(), Some("<b>"));
+    let tokenizer = with_config(json!({"eos_token": "<a>", "added_tokens_decoder": {}}));
+    assert_eq!(tokenizer.vocabulary().end_tokens(), [5]);
+}
+
+#[test]
+fn an_eos_token_that_the_tokenizer_lacks_is_an_error() {
+    let with_eos = |name, token| {
+        let generation = ("generation_config.json", json!({"eos_token_id": 5}));
+        load(&[byte_level(&[(5, "</s>", true)]), generation, (name, json!({"eos_token": token}))])
+    };
+    for name in ["tokenizer_config.json", "special_tokens_map.json"] {
+        let message = with_eos(name, json!("<|im_end|>")).unwrap_err().to_string();
+        assert!(
+            message.contains(&format!(r#"{name} has the "eos_token" "<|im_end|>""#)),
+            "{message}"
+        );
+        let message = with_eos(name, json!(5)).unwrap_err().to_string();
+        assert!(message.contains(&format!("in {name} holds 5")), "{message}");
+        assert_eq!(with_eos(name, json!("")).unwrap().vocabulary().end_tokens(), [5]);
+        assert_eq!(with_eos(name, json!("Ġ")).unwrap().vocabulary().end_tokens(), [2, 5]);
+    }
+}
+
+#[test]
 fn bad_configs_are_named() {
     let cases = [
         (json!({"eos_token_id": 99}), "the end token 99 is not in this tokenizer"),
@@ -153,6 +223,59 @@ fn sentencepiece_ids_may_have_equal_bytes_and_added_spaces() {
     assert_eq!(listing(&tokenizer), r"[<unk>]|[</s>]|a|\xff|a| | a|  ");
     assert_eq!(tokenizer.encode("aa").unwrap(), [6, 4]);
     assert_eq!(tokenizer.encode_continuation("aa a").unwrap(), [4, 4, 6]);
+}
+
+fn replace(kind: &str, pattern: &str, content: &str) -> Value {
+    json!({"type": "Replace", "pattern": {kind: pattern}, "content": content})
+}
+
+fn step(kind: &str) -> Value {
+    json!({"type": kind})
+}
+
+/// A tokenizer whose decoder has these steps, and alone says how its tokens are spelled.
+fn with_decoder(steps: &[Value]) -> Result<Tokenizer, Error> {
+    let vocab = json!({"</s>": 0, "▁a": 1, "_b": 2, "<n>": 3, "<0x41>": 4, "Ġ": 5});
+    let decoder = json!({"type": "Sequence", "decoders": steps});
+    load(&[("tokenizer.json", json!({"decoder": decoder, "model": {"vocab": vocab}}))])
+}
+
+#[test]
+fn each_replacement_of_a_decoder_applies_in_its_order() {
+    let spaces = replace("String", "▁", " ");
+    let strip = json!({"type": "Strip", "content": " ", "start": 1, "stop": 0});
+    let cases = [
+        (vec![replace("Regex", "▁", " ")], " a|_b|<n>|<0x41>"),
+        (vec![spaces.clone(), replace("String", "<n>", "\n")], r" a|_b|\n|<0x41>"),
+        (vec![replace("String", "_", " "), step("ByteFallback")], r"\xe2\x96\x81a| b|<n>|A"),
+        (vec![replace("String", "▁", "_"), replace("Regex", "_", " ")], " a| b|<n>|<0x41>"),
+        (vec![step("Metaspace"), replace("String", " ", "-")], "-a|_b|<n>|<0x41>"),
+        (vec![step("ByteFallback"), step("Fuse"), spaces, strip], " a|_b|<n>|A"),
+    ];
+    for (steps, expected) in cases {
+        assert_eq!(listing(&with_decoder(&steps).unwrap()), format!(r"[</s>]|{expected}|\xc4\xa0"));
+    }
+}
+
+#[test]
+fn a_decoder_that_leaves_the_bytes_unknown_is_refused() {
+    let strip = json!({"type": "Strip", "content": "_", "start": 1, "stop": 0});
+    let cases = [
+        (vec![replace("Regex", "▁+", " ")], "\"▁+\""),
+        (vec![replace("String", "", " ")], "one fixed text"),
+        (vec![replace("String", "a", "aa")], "makes tokens longer"),
+        (vec![replace("String", "a", "b"); 17], "16 other replacements"),
+        (vec![step("Fuse"), replace("String", "a_", "")], "after Fuse"),
+        (vec![step("ByteFallback"), replace("String", "A", " ")], "after ByteFallback"),
+        (vec![step("ByteLevel"), step("Fuse"), step("Metaspace")], "after ByteLevel"),
+        (vec![replace("String", "<n>", "n"), step("ByteLevel")], "in byte-level tokens"),
+        (vec![step("ByteFallback"), strip], "strips each token"),
+    ];
+    for (steps, cause) in cases {
+        let error = with_decoder(&steps).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(error.to_string().contains(cause), "{error}");
+    }
 }
 
 #[test]

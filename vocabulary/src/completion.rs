@@ -3,9 +3,10 @@
 //! A tokenizer file rarely says which tokens end the output, and some formats name no special
 //! tokens at all. The configs fill these gaps. Where they are silent too, well-known names decide.
 
-use crate::configs::ModelConfigs;
-use crate::definition::Definition;
+use crate::configs::{AddedToken, EosToken, ModelConfigs};
+use crate::definition::{Definition, TokenMeaning};
 use crate::error::Result;
+use std::collections::HashSet;
 use std::mem;
 
 /// The names that end the output in every model that has them.
@@ -27,11 +28,17 @@ const END_NAMES: &[&str] = &[
     "<｜end▁of▁sentence｜>",
     "<|return|>",
     "<|call|>",
+    "<turn|>",
+    "<|tool_response>",
 ];
+
+/// The names that end the output in Gemma 4.
+pub(crate) const GEMMA4_END_NAMES: [&str; 3] = ["<eos>", "<turn|>", "<|tool_response>"];
 
 /// Applies the model's configs, and settles the end tokens.
 pub(crate) fn complete(definition: &mut Definition, configs: &ModelConfigs) -> Result<()> {
     add_listed_tokens(definition, configs)?;
+    add_legacy_tokens(definition, &configs.legacy_tokens)?;
     assign_roles(definition, configs)?;
     settle_prompt_start(definition, configs);
     if configs.chat_template.is_some() || configs.tool_template.is_some() {
@@ -45,13 +52,35 @@ pub(crate) fn complete(definition: &mut Definition, configs: &ModelConfigs) -> R
 fn add_listed_tokens(definition: &mut Definition, configs: &ModelConfigs) -> Result<()> {
     if configs.added_tokens.is_empty() {
         for special in mem::take(&mut definition.default_specials) {
-            definition.add_special(special.id, &special.name)?;
+            // A default is a guess, so it yields if the id or the name belongs to another token.
+            let disagrees =
+                |token: &AddedToken| (token.id == special.id) != (token.content == special.name);
+            if !configs.legacy_tokens.iter().any(disagrees) {
+                definition.add_special(special.id, &special.name)?;
+            }
         }
     }
     for token in &configs.added_tokens {
         // Where the tokenizer file gives the id to another token, the file wins.
         let has_same_name = definition.name_of(token.id) == Some(&token.content);
         if has_same_name || !definition.is_used(token.id) {
+            token.add_to(definition)?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds the tokens of `added_tokens.json`, unless another file has given out the id or the name.
+fn add_legacy_tokens(definition: &mut Definition, tokens: &[AddedToken]) -> Result<()> {
+    let known_names: HashSet<String> = definition.names.values().cloned().collect();
+    for token in tokens.iter().filter(|token| !known_names.contains(&token.content)) {
+        let is_free = match definition.meaning(token.id) {
+            TokenMeaning::Unused => true,
+            // The tokenizer file may have the same token among its trained ones.
+            TokenMeaning::Text(bytes) => *bytes == definition.spelling.token_bytes(&token.content),
+            TokenMeaning::Special => false,
+        };
+        if is_free {
             token.add_to(definition)?;
         }
     }
@@ -65,11 +94,19 @@ fn assign_roles(definition: &mut Definition, configs: &ModelConfigs) -> Result<(
     {
         definition.bos_token = Some(id);
     }
-    if let Some(name) = &configs.eos_token
-        && let Some(id) = make_special(definition, name)?
-    {
-        definition.eos_token = Some(id);
+    let mut eos_ids = Vec::new();
+    for EosToken { name, file } in &configs.eos_tokens {
+        let Some(id) = make_special(definition, name)? else {
+            definition.lost_end_token = Some(format!(
+                "{file} has the \"eos_token\" {name:?}, which is not in this tokenizer; correct \
+                 it, or add the model's tokenizer.json or added_tokens.json"
+            ));
+            continue;
+        };
+        eos_ids.push(id);
     }
+    definition.eos_token = eos_ids.first().copied().or(definition.eos_token);
+    definition.end_tokens.extend(eos_ids);
     for name in &configs.other_specials {
         // Some configs pad with a trained token, which has to stay text.
         if let Some(id) = definition.id_of(name) {
@@ -80,10 +117,14 @@ fn assign_roles(definition: &mut Definition, configs: &ModelConfigs) -> Result<(
 }
 
 /// Finds the added or trained token that is written `name`, and makes it special.
-fn make_special(definition: &mut Definition, name: &str) -> Result<Option<u32>> {
-    let find_trained = || {
-        let (id, _) = definition.text_tokens().find(|&(_, bytes)| bytes == name.as_bytes())?;
+pub(crate) fn make_special(definition: &mut Definition, name: &str) -> Result<Option<u32>> {
+    let find_bytes = |wanted: &[u8]| {
+        let (id, _) = definition.text_tokens().find(|&(_, bytes)| bytes == wanted)?;
         Some(id)
+    };
+    // The name is either the token's text, or that text as the file spells it.
+    let find_trained = || {
+        find_bytes(name.as_bytes()).or_else(|| find_bytes(&definition.spelling.token_bytes(name)))
     };
     let Some(id) = definition.id_of(name).or_else(find_trained) else { return Ok(None) };
     definition.add_special(id, name)?;
@@ -103,6 +144,9 @@ fn settle_prompt_start(definition: &mut Definition, configs: &ModelConfigs) {
 }
 
 fn settle_end_tokens(definition: &mut Definition, configs: &ModelConfigs) -> Result<()> {
+    if !configs.given_end_tokens.is_empty() {
+        definition.lost_end_token = None;
+    }
     let mut end_tokens = find_end_tokens(definition, configs)?;
     if definition.eos_token.is_none() {
         definition.eos_token = end_tokens.first().copied();
@@ -123,6 +167,7 @@ fn find_end_tokens(definition: &mut Definition, configs: &ModelConfigs) -> Resul
     let mut declared = mem::take(&mut definition.end_tokens);
     declared.extend(definition.eos_token);
     declared.extend(&configs.end_tokens);
+    declared.extend(&configs.given_end_tokens);
     // `config.json` often keeps its architecture's default id, which may be plain text here.
     declared.extend(configs.model_end_tokens.iter().filter(|id| definition.names.contains_key(id)));
     if !declared.is_empty() {
@@ -148,6 +193,10 @@ pub(crate) fn end_tokens_by_name(definition: &Definition) -> Vec<u32> {
     // `<|end|>` ends a turn in Phi. In a model with `<|return|>`, it ends only a part of the reply.
     if definition.id_of("<|return|>").is_none() {
         ids.extend(definition.id_of("<|end|>"));
+    }
+    // In Gemma 4, `</s>` is a tag of HTML.
+    if GEMMA4_END_NAMES.iter().all(|name| definition.id_of(name).is_some()) {
+        ids.retain(|&id| definition.name_of(id) != Some("</s>"));
     }
     ids
 }

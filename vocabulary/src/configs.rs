@@ -6,16 +6,19 @@ use crate::files::ModelFiles;
 use crate::text;
 use serde::Deserialize;
 use serde_json::Value;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
+const ADDED_TOKENS: &str = "added_tokens.json";
 const GENERATION_CONFIG: &str = "generation_config.json";
 const MODEL_CONFIG: &str = "config.json";
 const CHAT_TEMPLATE: &str = "chat_template.jinja";
 const TOOL_TEMPLATE: &str = "additional_chat_templates/tool_use.jinja";
 
-/// Every file that [`ModelConfigs::read`] looks at.
-pub(crate) const CONFIG_FILES: [&str; 6] = [
+/// The files that [`ModelConfigs::read`] looks at for any model.
+const CONFIG_FILES: [&str; 6] = [
     TOKENIZER_CONFIG,
     SPECIAL_TOKENS_MAP,
     GENERATION_CONFIG,
@@ -28,14 +31,19 @@ pub(crate) const CONFIG_FILES: [&str; 6] = [
 #[derive(Default)]
 pub(crate) struct ModelConfigs {
     pub added_tokens: Vec<AddedToken>,
+    /// The tokens of `added_tokens.json`, which older models have in place of `added_tokens`.
+    pub legacy_tokens: Vec<AddedToken>,
     pub bos_token: Option<String>,
-    pub eos_token: Option<String>,
+    /// Each of these ends the output. The first is what a chat template calls `eos_token`.
+    pub eos_tokens: Vec<EosToken>,
     /// The names of the unknown token, the padding token and the "additional special tokens".
     pub other_specials: Vec<String>,
     /// Whether a prompt starts with `bos_token`, if the configs say.
     pub adds_bos_token: Option<bool>,
-    /// The end tokens from `generation_config.json` and from the caller.
+    /// The end tokens from `generation_config.json`.
     pub end_tokens: Vec<u32>,
+    /// The end tokens that the caller adds.
+    pub given_end_tokens: Vec<u32>,
     /// The end tokens from `config.json`, which are less reliable.
     pub model_end_tokens: Vec<u32>,
     pub chat_template: Option<String>,
@@ -44,7 +52,20 @@ pub(crate) struct ModelConfigs {
 }
 
 impl ModelConfigs {
-    /// Reads whichever of [`CONFIG_FILES`] the model has.
+    /// The paths of the files that [`read`](Self::read) reads.
+    pub(crate) fn paths(files: &dyn ModelFiles) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for name in CONFIG_FILES {
+            paths.extend(files.find(name)?);
+        }
+        // A damaged config is reported when it is read.
+        if read_config(files, TOKENIZER_CONFIG).is_ok_and(|config| is_legacy(&config)) {
+            paths.extend(files.find(ADDED_TOKENS)?);
+        }
+        Ok(paths)
+    }
+
+    /// Reads whichever of the config files the model has.
     pub(crate) fn read(files: &dyn ModelFiles) -> Result<Self> {
         let config = read_config(files, TOKENIZER_CONFIG)?;
         let token_map = read_config(files, SPECIAL_TOKENS_MAP)?;
@@ -71,16 +92,25 @@ impl ModelConfigs {
         }
         Ok(Self {
             added_tokens: added_tokens(&config["added_tokens_decoder"]),
+            legacy_tokens: read_legacy_tokens(files, &config, &token_map)?,
             bos_token: token_name(role("bos_token")),
-            eos_token: token_name(role("eos_token")),
+            eos_tokens: eos_tokens(&config, &token_map)
+                .map_err(|error| error.with_origin(files))?,
             other_specials: other_specials.into_iter().filter_map(token_name).collect(),
             adds_bos_token: config["add_bos_token"].as_bool(),
             end_tokens,
+            given_end_tokens: Vec::new(),
             model_end_tokens,
             chat_template,
             tool_template,
         })
     }
+}
+
+/// An `eos_token`, with the file that names it.
+pub(crate) struct EosToken {
+    pub name: String,
+    pub file: &'static str,
 }
 
 /// A token that was added after training, as configs and `tokenizer.json` write it.
@@ -119,6 +149,80 @@ fn read_config(files: &dyn ModelFiles, name: &str) -> Result<Value> {
 fn token_name(token: &Value) -> Option<String> {
     let name = token.as_str().or(token["content"].as_str())?;
     Some(name.to_owned())
+}
+
+/// Whether the tokenizer's config is from before transformers listed the added tokens in it.
+fn is_legacy(config: &Value) -> bool {
+    config.get("added_tokens_decoder").is_none()
+}
+
+/// The tokens that the two files call `eos_token`. Beside a legacy config, transformers goes by
+/// the map, so there both count.
+fn eos_tokens(config: &Value, token_map: &Value) -> Result<Vec<EosToken>> {
+    let mut sources = vec![(TOKENIZER_CONFIG, &config["eos_token"])];
+    if is_legacy(config) || config["eos_token"].is_null() {
+        sources.insert(0, (SPECIAL_TOKENS_MAP, &token_map["eos_token"]));
+    }
+    let mut tokens = Vec::new();
+    for (file, token) in sources {
+        match token_name(token) {
+            Some(name) if name.is_empty() => {}
+            Some(name) => tokens.push(EosToken { name, file }),
+            None if token.is_null() => {}
+            None => {
+                let cause = format!("\"eos_token\" in {file} holds {token}, not a token's name");
+                return Err(Error::malformed(cause));
+            }
+        }
+    }
+    Ok(tokens)
+}
+
+/// Reads `added_tokens.json`, a map from name to id. As in transformers, it counts only beside a
+/// legacy config, and a token in it is special if it has a role.
+fn read_legacy_tokens(
+    files: &dyn ModelFiles,
+    config: &Value,
+    token_map: &Value,
+) -> Result<Vec<AddedToken>> {
+    if !is_legacy(config) {
+        return Ok(Vec::new());
+    }
+    let malformed = |cause: String| Error::malformed(cause).with_origin(files);
+    let ids_by_name = match read_config(files, ADDED_TOKENS)? {
+        Value::Null => return Ok(Vec::new()),
+        Value::Object(ids_by_name) => ids_by_name,
+        _ => return Err(malformed(format!("{ADDED_TOKENS} is not a map from token to id"))),
+    };
+    let mut special_names = names_with_roles(config);
+    special_names.extend(names_with_roles(token_map));
+    let mut tokens = Vec::new();
+    for (content, id) in ids_by_name {
+        let Ok(id) = u32::deserialize(&id) else {
+            return Err(malformed(format!(
+                "{content:?} in {ADDED_TOKENS} holds {id}, not a token id"
+            )));
+        };
+        tokens.push(AddedToken { id, special: special_names.contains(&content), content });
+    }
+    Ok(tokens)
+}
+
+/// The names under keys such as `sep_token` and `additional_special_tokens`.
+fn names_with_roles(config: &Value) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for (key, value) in config.as_object().into_iter().flatten() {
+        let is_list = key.ends_with("_special_tokens");
+        match value {
+            Value::Array(tokens) if is_list => names.extend(tokens.iter().filter_map(token_name)),
+            Value::Object(tokens) if is_list => {
+                names.extend(tokens.values().filter_map(token_name))
+            }
+            token if key.ends_with("_token") => names.extend(token_name(token)),
+            _ => {}
+        }
+    }
+    names
 }
 
 /// Reads a map from id to token, and skips the entries that are neither.

@@ -44,6 +44,9 @@ pub struct Definition {
     pub recipe: Recipe,
     /// The tokens that end the output.
     pub(crate) end_tokens: Vec<u32>,
+    /// The fault to report if the files name an end token that the tokenizer lacks. It does not
+    /// count when the caller gives the end tokens.
+    pub(crate) lost_end_token: Option<String>,
     /// What a chat template calls `bos_token`.
     pub bos_token: Option<u32>,
     /// What a chat template calls `eos_token`.
@@ -70,6 +73,7 @@ impl Definition {
             spelling,
             recipe,
             end_tokens: Vec::new(),
+            lost_end_token: None,
             bos_token: None,
             eos_token: None,
             prompt_start: Vec::new(),
@@ -175,6 +179,9 @@ impl Definition {
     }
 
     fn checked_end_tokens<'a>(&'a self, given: Option<&'a [u32]>) -> Result<&'a [u32]> {
+        if let (None, Some(fault)) = (given, &self.lost_end_token) {
+            return Err(Error::malformed(fault));
+        }
         // Advice about the configs helps only where the end tokens came from them.
         let refuse = |fault: &str, advice: &str| match given {
             Some(_) => Error::malformed(fault),

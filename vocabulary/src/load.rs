@@ -5,7 +5,7 @@
 //! 3. [`completion`] applies the configs to the definition, and settles the end tokens.
 //! 4. The definition gives the [`Vocabulary`].
 
-use crate::configs::{CONFIG_FILES, ModelConfigs};
+use crate::configs::ModelConfigs;
 use crate::definition::Definition;
 use crate::error::Result;
 use crate::files::{FileContent, LocalFiles, MemoryFiles, ModelFiles};
@@ -42,7 +42,7 @@ impl LoadedTokenizer {
             Some(folder) => ModelConfigs::read(&LocalFiles::new(folder)?)?,
             None => ModelConfigs::default(),
         };
-        configs.end_tokens.extend(end_tokens);
+        configs.given_end_tokens = end_tokens.to_vec();
         Self::new(formats::read_json(json.to_owned())?, &configs, None)
     }
 
@@ -50,7 +50,8 @@ impl LoadedTokenizer {
     pub(crate) fn from_bytes(bytes: &[u8], end_tokens: &[u32]) -> Result<Self> {
         let content = FileContent::from_bytes(bytes);
         let definition = formats::read(content, Path::new(""), &MemoryFiles(&[]))?;
-        let configs = ModelConfigs { end_tokens: end_tokens.to_vec(), ..ModelConfigs::default() };
+        let configs =
+            ModelConfigs { given_end_tokens: end_tokens.to_vec(), ..ModelConfigs::default() };
         Self::new(definition, &configs, None)
     }
 
@@ -69,14 +70,15 @@ fn read_definition(path: &Path, files: &dyn ModelFiles) -> Result<Definition> {
     formats::read(files.open(path)?, path, files)
 }
 
-/// Every path that [`LoadedTokenizer::from_files`] may read. None of them is parsed.
+/// Every path that [`LoadedTokenizer::from_files`] may read. The tokenizer is not parsed.
 pub fn input_paths(files: &dyn ModelFiles) -> Result<Vec<PathBuf>> {
     let tokenizer_path = formats::locate(files)?;
+    if formats::is_gguf(&tokenizer_path, files) {
+        return Ok(vec![tokenizer_path]);
+    }
     let needs_merges = tokenizer_path.ends_with(formats::VOCAB_FILE);
     let mut paths = vec![tokenizer_path];
-    for name in CONFIG_FILES {
-        paths.extend(files.find(name)?);
-    }
+    paths.extend(ModelConfigs::paths(files)?);
     if needs_merges {
         paths.extend(files.find(formats::MERGES_FILE)?);
     }

@@ -25,7 +25,7 @@ pub enum Recipe {
     Pieces {
         /// The piece of each id.
         pieces: Vec<ScoredPiece>,
-        /// How the scores choose the pieces of a text.
+        /// How the pieces of a text are chosen.
         algorithm: PieceAlgorithm,
     },
     /// The vocabulary is known, but not how to encode with it.
@@ -43,13 +43,15 @@ pub struct ScoredPiece {
     pub score: f32,
 }
 
-/// The two ways in which a SentencePiece model can encode.
-#[derive(Clone, Copy)]
+/// The ways in which a text can be cut into SentencePiece's pieces.
 pub enum PieceAlgorithm {
     /// Merges pairs, first the pair that makes the piece with the highest score.
     Bpe,
     /// Takes the cut into pieces that has the highest total score.
     Unigram,
+    /// Merges pairs within each line or run of line feeds, by this list and not by the scores. The
+    /// merges are in order of priority, each written `left right`.
+    Merges(Vec<String>),
 }
 
 /// The patterns that cut text into words before merging, by the model that introduced them.

@@ -25,7 +25,7 @@ pub(super) fn from_definition(definition: &Definition) -> Result<Value> {
             model["ignore_merges"] = (*prefers_whole_words).into();
             byte_level_tokenizer(splits, model)
         }
-        Recipe::Pieces { pieces, algorithm } => from_pieces(definition, pieces, *algorithm),
+        Recipe::Pieces { pieces, algorithm } => from_pieces(definition, pieces, algorithm),
         Recipe::Unknown { reason } => return Err(Error::new(ErrorKind::Unsupported, reason)),
     };
     for unwanted in ["truncation", "padding", "post_processor", "decoder"] {
@@ -87,12 +87,7 @@ fn byte_level_ids(definition: &Definition) -> TokenIds {
 
 /// A tokenizer that cuts text by each of the `splits`, and writes it in the byte-level alphabet.
 fn byte_level_tokenizer(splits: &[&str], model: Value) -> Value {
-    let mut steps = Vec::new();
-    for pattern in splits {
-        steps.push(json!({
-            "type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": false,
-        }));
-    }
+    let mut steps: Vec<Value> = splits.iter().copied().map(split_step).collect();
     steps.push(json!({
         "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false,
     }));
@@ -101,10 +96,15 @@ fn byte_level_tokenizer(splits: &[&str], model: Value) -> Value {
     json
 }
 
+/// A step that cuts text into the matches of `pattern`, and what lies between them.
+fn split_step(pattern: &str) -> Value {
+    json!({"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": false})
+}
+
 fn from_pieces(
     definition: &Definition,
     pieces: &[ScoredPiece],
-    algorithm: PieceAlgorithm,
+    algorithm: &PieceAlgorithm,
 ) -> Value {
     let mut steps = Vec::new();
     if definition.adds_prefix_space {
@@ -115,6 +115,10 @@ fn from_pieces(
     json["model"] = match algorithm {
         PieceAlgorithm::Unigram => unigram_model(pieces),
         PieceAlgorithm::Bpe => scored_bpe_model(definition, pieces),
+        PieceAlgorithm::Merges(merges) => {
+            json["pre_tokenizer"] = split_step(r"\n+");
+            listed_bpe_model(definition, pieces, merges)
+        }
     };
     json["model"]["byte_fallback"] = true.into();
     json
@@ -127,16 +131,35 @@ fn unigram_model(pieces: &[ScoredPiece]) -> Value {
     model
 }
 
-fn scored_bpe_model(definition: &Definition, pieces: &[ScoredPiece]) -> Value {
+/// The ids of the pieces that are text.
+fn piece_ids(definition: &Definition, pieces: &[ScoredPiece]) -> TokenIds {
     let mut ids = TokenIds::new();
     for (id, piece) in (0..).zip(pieces) {
         if let TokenMeaning::Text(_) = definition.meaning(id) {
             ids.entry(piece.text.clone()).or_insert(id);
         }
     }
+    ids
+}
+
+fn scored_bpe_model(definition: &Definition, pieces: &[ScoredPiece]) -> Value {
+    let ids = piece_ids(definition, pieces);
     // The piece with the highest score is merged first.
     let merges = merges_by_rank(&ids, |id| -f64::from(pieces[id as usize].score));
     bpe_model(ids, merges)
+}
+
+fn listed_bpe_model(definition: &Definition, pieces: &[ScoredPiece], merges: &[String]) -> Value {
+    let ids = piece_ids(definition, pieces);
+    let mut pairs = Vec::new();
+    for (left, right) in merges.iter().filter_map(|merge| merge.split_once(' ')) {
+        // The list may also have the merges that make a special token, which is never text.
+        let whole = format!("{left}{right}");
+        if [left, right, &whole].iter().all(|piece| ids.contains_key(*piece)) {
+            pairs.push(json!([left, right]));
+        }
+    }
+    bpe_model(ids, pairs)
 }
 
 /// The large parts are moved in afterwards, because `json!` would copy them.

@@ -58,6 +58,15 @@ pub(crate) fn read(
     }
 }
 
+/// Whether `path` is a GGUF file. Only one with that ending is opened, as another may be a pipe.
+pub(crate) fn is_gguf(path: &Path, files: &dyn ModelFiles) -> bool {
+    if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gguf")) {
+        return false;
+    }
+    let Ok(mut content) = files.open(path) else { return false };
+    content.reader.fill_buf().is_ok_and(|start| start.starts_with(gguf::MAGIC))
+}
+
 fn read_text_format(text: String, path: &Path, files: &dyn ModelFiles) -> Result<Definition> {
     let start = text.trim_start();
     if start.is_empty() {

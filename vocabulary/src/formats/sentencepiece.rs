@@ -7,9 +7,7 @@ use super::protobuf::{ProtoMessage, ProtoValue};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::recipe::{PieceAlgorithm, Recipe, ScoredPiece};
-use crate::spelling::{SPACE_MARK, Spelling};
-
-pub(super) const SPELLING: Spelling = Spelling::Pieces { space: SPACE_MARK, byte_fallback: true };
+use crate::spelling::{Spelling, parse_byte_token};
 
 /// The numbers of the fields that are read, each named after the message that holds it.
 mod field {
@@ -34,8 +32,9 @@ const DEFAULT_EOS_ID: u64 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PieceKind {
-    /// A trained piece, or one that stands for a lone byte.
     Trained,
+    /// `<0xNN>`, which stands for a lone byte however the trained pieces are spelled.
+    Byte,
     /// The unknown piece, or a control piece.
     Special,
     /// Text that the encoder finds whole.
@@ -50,6 +49,7 @@ impl PieceKind {
             Some(2 | 3) => Self::Special,
             Some(4) => Self::UserDefined,
             Some(5) => Self::Unused,
+            Some(6) => Self::Byte,
             _ => Self::Trained,
         }
     }
@@ -65,7 +65,10 @@ pub(super) fn add_piece(
         (PieceKind::Unused, _) => Ok(()),
         (PieceKind::Special, _) => definition.add_special(id, &String::from_utf8_lossy(piece)),
         (PieceKind::UserDefined, Ok(text)) => definition.add_named_text(id, text),
-        (PieceKind::Trained, Ok(text)) => {
+        (PieceKind::Byte, Ok(text)) if let Some(byte) = parse_byte_token(text) => {
+            definition.add_text(id, vec![byte])
+        }
+        (PieceKind::Trained | PieceKind::Byte, Ok(text)) => {
             definition.add_text(id, definition.spelling.token_bytes(text))
         }
         (_, Err(_)) => definition.add_text(id, piece.to_vec()),
@@ -86,7 +89,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Definition> {
     let Some(model) = ModelMessages::parse(bytes) else {
         return Err(Error::malformed("this SentencePiece model is damaged or cut short"));
     };
-    let mut definition = Definition::new(SPELLING, model.recipe());
+    let mut definition = Definition::new(Spelling::sentencepiece(), model.recipe());
     for (id, piece) in (0..).zip(&model.pieces) {
         let kind = PieceKind::from_code(piece.integer(field::PIECE_KIND));
         add_piece(&mut definition, id, piece.bytes(field::PIECE_TEXT), kind)?;

@@ -1,13 +1,13 @@
 //! The tokenizer in a GGUF file's metadata. The weights that follow the metadata are never read.
 
+mod kinds;
 mod metadata;
 
 use super::sentencepiece::{self, PieceKind};
-use crate::completion::end_tokens_by_name;
+use crate::completion::{GEMMA4_END_NAMES, end_tokens_by_name, make_special};
 use crate::definition::Definition;
-use crate::error::{Error, Result};
-use crate::recipe::{PieceAlgorithm, Recipe, ScoredPiece, split};
-use crate::spelling::Spelling;
+use crate::error::Result;
+use kinds::{empty_definition, is_llama3, pre_tokenizer};
 use metadata::{GgufMetadata, GgufValue};
 use std::io::Read;
 
@@ -21,10 +21,7 @@ pub(super) fn read(reader: impl Read) -> Result<Definition> {
 
     definition.bos_token = token_with_role(&metadata, "bos");
     definition.eos_token = token_with_role(&metadata, "eos");
-    // The file names one token for each role, so a chat model's others are known only by name.
-    definition.end_tokens = end_tokens_by_name(&definition);
-    definition.end_tokens.extend(token_with_role(&metadata, "eot"));
-    definition.end_tokens.extend(token_with_role(&metadata, "eom"));
+    add_end_tokens(&mut definition, &metadata)?;
     if adds_bos_token(&metadata) {
         definition.prompt_start.extend(definition.bos_token);
     }
@@ -34,83 +31,11 @@ pub(super) fn read(reader: impl Read) -> Result<Definition> {
     Ok(definition)
 }
 
-/// A definition with the spelling and the recipe of the file's kind of tokenizer.
-fn empty_definition(metadata: &GgufMetadata) -> Result<Definition> {
-    let kind = metadata.text("ggml.model");
-    if kind == "bert" {
-        return Err(Error::no_fixed_bytes("WordPiece"));
-    }
-    if metadata.list("ggml.tokens").is_empty() {
-        let cause = "this GGUF file has no tokenizer; of a split model, give the first part";
-        return Err(Error::malformed(cause));
-    }
-    match kind.as_str() {
-        "gpt2" => Ok(Definition::new(Spelling::ByteLevel, byte_level_recipe(metadata))),
-        "llama" => Ok(empty_sentencepiece_definition(metadata, PieceAlgorithm::Bpe)),
-        "t5" => Ok(empty_sentencepiece_definition(metadata, PieceAlgorithm::Unigram)),
-        other => Err(Error::unsupported(format!(
-            "GGUF tokenizers of the kind {other:?} are not supported; use the model's \
-             tokenizer.json"
-        ))),
-    }
-}
-
-fn empty_sentencepiece_definition(
-    metadata: &GgufMetadata,
-    algorithm: PieceAlgorithm,
-) -> Definition {
-    let scores = metadata.list("ggml.scores");
-    let mut pieces = Vec::new();
-    for (index, token) in metadata.list("ggml.tokens").iter().enumerate() {
-        let score = scores.get(index).and_then(GgufValue::real).unwrap_or(0.0);
-        pieces.push(ScoredPiece { text: token.text(), score });
-    }
-    let recipe = Recipe::Pieces { pieces, algorithm };
-    let mut definition = Definition::new(sentencepiece::SPELLING, recipe);
-    definition.adds_prefix_space = metadata.integer("ggml.add_space_prefix") != Some(0);
-    definition
-}
-
-/// The file only names its way of cutting text into words, so the patterns are listed here.
-fn byte_level_recipe(metadata: &GgufMetadata) -> Recipe {
-    let pre_tokenizer = metadata.text("ggml.pre");
-    let splits: &[&str] = match pre_tokenizer.as_str() {
-        "" | "default" | "gpt-2" | "phi-2" | "mpt" | "olmo" | "jais" | "roberta-bpe" => {
-            &[split::GPT2]
-        }
-        "smollm" | "starcoder" | "refact" | "command-r" | "codeshell" | "exaone" => {
-            &[split::DIGITS, split::GPT2]
-        }
-        "qwen2" | "stablelm2" | "deepseek-r1-qwen" => &[split::QWEN],
-        "gpt-4o" | "llama4" => &[split::O200K],
-        "tekken" => &[split::TEKKEN],
-        "dbrx" | "smaug-bpe" | "glm4" | "chatglm-bpe" => &[split::CL100K],
-        name if is_llama3(name) => &[split::CL100K],
-        name => {
-            let reason = format!(
-                "cannot encode text for the GGUF pre-tokenizer {name:?}; use the model's \
-                 tokenizer.json"
-            );
-            return Recipe::Unknown { reason };
-        }
-    };
-    Recipe::Merges {
-        splits,
-        merges: metadata.list("ggml.merges").iter().map(GgufValue::text).collect(),
-        prefers_whole_words: is_llama3(&pre_tokenizer) || pre_tokenizer == "tekken",
-    }
-}
-
-fn is_llama3(pre_tokenizer: &str) -> bool {
-    ["llama3", "llama-v3", "llama-bpe"].contains(&pre_tokenizer)
-}
-
 fn add_tokens(definition: &mut Definition, metadata: &GgufMetadata) -> Result<()> {
     let tokens = metadata.list("ggml.tokens");
     let kinds = metadata.list("ggml.token_type");
     for (id, token) in (0..).zip(tokens) {
-        let code = kinds.get(id as usize).and_then(GgufValue::integer);
-        let mut kind = PieceKind::from_code(code);
+        let mut kind = token_kind(kinds, id as usize);
         // Older converters marked the padding of a vocabulary as added text.
         if kind == PieceKind::UserDefined && token.text() == format!("[PAD{id}]") {
             kind = PieceKind::Unused;
@@ -128,6 +53,36 @@ fn add_tokens(definition: &mut Definition, metadata: &GgufMetadata) -> Result<()
     Ok(())
 }
 
+fn token_kind(kinds: &[GgufValue], index: usize) -> PieceKind {
+    PieceKind::from_code(kinds.get(index).and_then(GgufValue::integer))
+}
+
+fn add_end_tokens(definition: &mut Definition, metadata: &GgufMetadata) -> Result<()> {
+    // Gemma 4's files may list its end tokens as trained ones.
+    if metadata.text("ggml.model") == "gemma4" {
+        for name in GEMMA4_END_NAMES {
+            make_special(definition, name)?;
+        }
+    }
+    // The file names one token for each role, so a chat model's others are known only by name.
+    definition.end_tokens = end_tokens_by_name(definition);
+    for role in ["eot", "eom"] {
+        definition.end_tokens.extend(token_with_role(metadata, role));
+    }
+    for role in ["eos", "eot", "eom"] {
+        // An id of -1, which reads as a large one, means that there is no such token.
+        if let Some(id) = metadata.integer(&format!("ggml.{role}_token_id"))
+            && i32::try_from(id).is_ok()
+            && token_with_role(metadata, role).is_none()
+        {
+            let count = metadata.list("ggml.tokens").len();
+            let fault = format!("its {role}_token_id is {id}, but it has only {count} tokens");
+            definition.lost_end_token = Some(fault);
+        }
+    }
+    Ok(())
+}
+
 /// The id that the file gives for a role such as `eos`, if it is the id of a token.
 fn token_with_role(metadata: &GgufMetadata, role: &str) -> Option<u32> {
     let id = metadata.integer(&format!("ggml.{role}_token_id"))?;
@@ -136,8 +91,11 @@ fn token_with_role(metadata: &GgufMetadata, role: &str) -> Option<u32> {
 }
 
 fn adds_bos_token(metadata: &GgufMetadata) -> bool {
+    let pre_tokenizer = pre_tokenizer(metadata);
     match metadata.integer("ggml.add_bos_token") {
+        // Gemma 4 needs the token, though its first files say otherwise.
+        _ if pre_tokenizer == "gemma4" => true,
         Some(flag) => flag != 0,
-        None => metadata.text("ggml.model") == "llama" || is_llama3(&metadata.text("ggml.pre")),
+        None => metadata.text("ggml.model") == "llama" || is_llama3(&pre_tokenizer),
     }
 }

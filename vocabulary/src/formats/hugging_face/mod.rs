@@ -3,18 +3,17 @@
 //! One pass over the JSON reads the tokens and skips the merges, which are most of the file. The
 //! text is kept as the recipe, and is parsed in full only if something is encoded.
 
+mod decoder;
 mod file;
 mod pipeline;
 
 use super::tekken;
-use crate::configs::AddedToken;
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::recipe::{Recipe, split};
-use crate::spelling::{Spelling, find_outside_alphabet};
+use crate::spelling::{Spelling, check_alphabet};
 use crate::text;
 use file::{File, TrainedToken, TrainedTokens};
-use std::collections::HashSet;
 
 /// A `vocab.json` marks no token as special, so the tokens with these names count as such.
 const USUAL_SPECIAL_NAMES: [&str; 6] = ["<s>", "</s>", "<pad>", "<unk>", "<mask>", "<|endoftext|>"];
@@ -33,13 +32,10 @@ pub(crate) fn read(json: String) -> Result<Definition> {
     let TrainedTokens(trained_tokens) = &model.vocab;
     let added_tokens = file.added_tokens.as_deref().unwrap_or_default();
     let spelling = pipeline::spelling(&file, model)?;
-    if let Spelling::ByteLevel = spelling {
-        check_alphabet(trained_tokens, added_tokens)?;
-    }
 
     let mut definition = Definition::new(spelling, Recipe::Json(json));
     for TrainedToken { text, id } in trained_tokens {
-        definition.add_text(*id, spelling.token_bytes(text))?;
+        definition.add_text(*id, definition.spelling.token_bytes(text))?;
         if model.unk_token.as_ref() == Some(text) || model.unk_id == Some(*id) {
             definition.add_special(*id, text)?;
         }
@@ -58,7 +54,8 @@ pub(super) fn read_vocab_and_merges(vocab: &str, merges: &str) -> Result<Definit
         return Err(Error::no_fixed_bytes("word-suffix BPE"));
     }
     let TrainedTokens(tokens) = text::parse_json(vocab)?;
-    check_alphabet(&tokens, &[])?;
+    let texts: Vec<&str> = tokens.iter().map(|token| token.text.as_str()).collect();
+    check_alphabet(&texts)?;
 
     let merge_lines = merges.lines().filter(|line| !line.starts_with("#version"));
     let recipe = Recipe::Merges {
@@ -74,18 +71,4 @@ pub(super) fn read_vocab_and_merges(vocab: &str, merges: &str) -> Result<Definit
         }
     }
     Ok(definition)
-}
-
-/// A file that was saved in another normal form or encoding still parses, but to the wrong bytes.
-fn check_alphabet(tokens: &[TrainedToken], added_tokens: &[AddedToken]) -> Result<()> {
-    // The model may list the added tokens too, and those are plain text.
-    let added_ids: HashSet<u32> = added_tokens.iter().map(|token| token.id).collect();
-    let trained = tokens.iter().filter(|token| !added_ids.contains(&token.id));
-    if let Some(token) = find_outside_alphabet(trained.map(|token| token.text.as_str())) {
-        return Err(Error::malformed(format!(
-            "the token {token:?} is not in the byte-level alphabet; if the file was saved in \
-             another encoding or Unicode normal form, get the original"
-        )));
-    }
-    Ok(())
 }

@@ -5,11 +5,13 @@
 //! step, an object with a `type`, or a `Sequence` of steps. The spelling follows from the steps: a
 //! `ByteLevel` step anywhere, for example, means that tokens are in GPT-2's alphabet.
 
-use super::file::{File, Model};
+use super::decoder::{self, fixed_pattern, metaspace_mark};
+use super::file::{File, Model, TrainedTokens};
 use crate::error::{Error, Result};
-use crate::spelling::{SPACE_MARK, Spelling};
+use crate::spelling::{Replacement, SPACE_MARK, Spelling, check_alphabet};
 use serde::Deserialize;
 use serde_json::Value;
+use std::collections::HashSet;
 
 /// The steps that throw away the whitespace between words.
 const SPACE_DROPPING_STEPS: [&str; 4] =
@@ -28,39 +30,63 @@ pub(super) fn spelling(file: &File, model: &Model) -> Result<Spelling> {
     if has_step("BPEDecoder") || is_set(&model.end_of_word_suffix) {
         return Err(Error::no_fixed_bytes("word-suffix BPE"));
     }
+    let mut replacements = decoder::replacements(&steps_of(&[&file.decoder]))?;
     if has_step("ByteLevel") {
+        check_byte_level(&trained_tokens(file, model), &replacements)?;
         return Ok(Spelling::ByteLevel);
     }
 
-    let mark = steps.iter().find_map(|step| space_mark(step));
+    // The decoder knows best what a space is written as. If it does not say, the other steps may.
+    let decodes_spaces = replacements.iter().any(|replacement| replacement.to == " ");
+    let mark = steps_of(&[&file.normalizer, &file.pre_tokenizer]).into_iter().find_map(space_mark);
     // With neither a mark nor a `Fuse` step, the decoder joins tokens with spaces of its own.
-    let decoder_adds_spaces = mark.is_none() && !has_step("Fuse");
+    let decoder_adds_spaces = !decodes_spaces && mark.is_none() && !has_step("Fuse");
     let drops_spaces = kind == "WordLevel" || SPACE_DROPPING_STEPS.into_iter().any(has_step);
     if decoder_adds_spaces && drops_spaces {
         return Err(Error::no_fixed_bytes("word-level"));
     }
     let byte_fallback = model.byte_fallback == Some(true) || has_step("ByteFallback");
-    let default_space = if byte_fallback { SPACE_MARK } else { ' ' };
-    Ok(Spelling::Pieces { space: mark.unwrap_or(default_space), byte_fallback })
+    if !decodes_spaces {
+        let mark = mark.or(byte_fallback.then_some(SPACE_MARK));
+        replacements.extend(mark.map(Replacement::of_space_mark));
+    }
+    Ok(Spelling::Pieces { replacements, byte_fallback })
 }
 
-/// The character that a step writes for a space, or turns back into one.
-fn space_mark(step: &Value) -> Option<char> {
-    let pattern = &step["pattern"]["String"];
-    let replacement = &step["content"];
-    match step["type"].as_str()? {
-        "Metaspace" => Some(single_character(&step["replacement"]).unwrap_or(SPACE_MARK)),
-        // A normalizer may turn any character into a space, so only the usual mark counts.
-        "Replace" if replacement == " " => {
-            single_character(pattern).filter(|&mark| mark == SPACE_MARK)
+/// The model's tokens without the added ones, which it may list too and which are plain text.
+fn trained_tokens<'a>(file: &File, model: &'a Model) -> Vec<&'a str> {
+    let added_ids: HashSet<u32> =
+        file.added_tokens.iter().flatten().map(|token| token.id).collect();
+    let TrainedTokens(tokens) = &model.vocab;
+    let trained = tokens.iter().filter(|token| !added_ids.contains(&token.id));
+    trained.map(|token| token.text.as_str()).collect()
+}
+
+/// The alphabet alone gives a byte-level token its bytes, so the decoder must change none.
+fn check_byte_level(tokens: &[&str], replacements: &[Replacement]) -> Result<()> {
+    for Replacement { from, to } in replacements {
+        if let Some(token) = tokens.iter().find(|token| token.contains(from)) {
+            return Err(Error::unsupported(format!(
+                "the decoder replaces {from:?} by {to:?} in byte-level tokens such as {token:?}, \
+                 which is not supported"
+            )));
         }
-        "Replace" if pattern == " " => single_character(replacement),
+    }
+    check_alphabet(tokens)
+}
+
+/// The character that a step before the model writes for a space, or takes for one.
+fn space_mark(step: &Value) -> Option<char> {
+    match step["type"].as_str()? {
+        "Metaspace" => Some(metaspace_mark(step)),
+        "Replace" => match (fixed_pattern(step)?, step["content"].as_str()?) {
+            // A normalizer may turn any character into a space, so only the usual mark counts.
+            (from, " ") => from.parse().ok().filter(|&mark| mark == SPACE_MARK),
+            (" ", to) => to.parse().ok(),
+            _ => None,
+        },
         _ => None,
     }
-}
-
-fn single_character(text: &Value) -> Option<char> {
-    text.as_str()?.parse().ok()
 }
 
 /// Whether a step before the model puts a space at the start of a text.
