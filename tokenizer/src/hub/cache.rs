@@ -7,18 +7,22 @@
 //!     snapshots/COMMIT/FILE              a relative link to a blob
 //!     refs/REVISION                      the commit that a branch or tag last stood for
 //!     .no_exist/COMMIT/FILE              an empty file: the commit has no FILE
+//!     listings/COMMIT.json               the names of all the commit's files
+//!     trees/COMMIT.json                  the same from `huggingface_hub`, with hashes; only read
 //! ```
 //!
 //! The server chooses tags, commits and file names. Each reaches the disk only as a
 //! [`RelativePath`], so no reply can lead out of these folders.
 
 use super::environment;
+use serde_json::{Map, Value, json};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-/// The number of hexadecimal digits in a whole commit hash.
-const COMMIT_LENGTH: usize = 40;
+/// The folders with lists of files: this client's own, and that of `huggingface_hub`.
+const OWN_LISTINGS: &str = "listings";
+const OTHER_LISTINGS: &str = "trees";
 
 /// Names joined by `/` that stay inside whatever folder they are appended to.
 #[derive(Clone)]
@@ -79,8 +83,7 @@ impl ModelCache {
 
     /// Records that the revision stands for `commit`, so that it can be found offline.
     pub(super) fn record_commit(&self, commit: &RelativePath) -> io::Result<()> {
-        let revision = self.revision.as_str();
-        if revision.len() == COMMIT_LENGTH && revision.chars().all(|c| c.is_ascii_hexdigit()) {
+        if self.last_known_commit().is_some_and(|known| known.as_str() == commit.as_str()) {
             return Ok(());
         }
         let path = self.ref_path();
@@ -90,6 +93,33 @@ impl ModelCache {
 
     fn ref_path(&self) -> PathBuf {
         self.model_folder.join("refs").join(&self.revision)
+    }
+
+    /// The names of all the commit's files, if this client or another has recorded them.
+    pub(super) fn listing(&self, commit: &RelativePath) -> Option<Vec<String>> {
+        [OWN_LISTINGS, OTHER_LISTINGS].into_iter().find_map(|folder| {
+            let text = fs::read(self.listing_path(folder, commit)).ok()?;
+            let listing: Value = serde_json::from_slice(&text).ok()?;
+            Some(listing["files"].as_object()?.keys().cloned().collect())
+        })
+    }
+
+    /// Records the commit's files, so that offline one that is not cached can be told from one that
+    /// does not exist. The record has the shape of `huggingface_hub`'s, without the hashes.
+    pub(super) fn record_listing(&self, commit: &RelativePath, names: &[String]) -> io::Result<()> {
+        let files: Map<String, Value> =
+            names.iter().map(|name| (name.clone(), json!({}))).collect();
+        let listing = json!({"files": files}).to_string();
+        let path = self.listing_path(OWN_LISTINGS, commit);
+        if fs::read_to_string(&path).is_ok_and(|recorded| recorded == listing) {
+            return Ok(());
+        }
+        create_parent(&path)?;
+        sgc_runtime::internal::replace(&path, listing.as_bytes())
+    }
+
+    fn listing_path(&self, folder: &str, commit: &RelativePath) -> PathBuf {
+        self.model_folder.join(folder).join(format!("{}.json", commit.as_str()))
     }
 
     pub(super) fn snapshot_folder(&self, commit: &RelativePath) -> PathBuf {

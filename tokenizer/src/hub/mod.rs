@@ -2,7 +2,7 @@
 //!
 //! One request gives the revision's commit and its list of files, so a model that is already
 //! cached costs no other. When the hub cannot be reached, or `HF_HUB_OFFLINE` is set, the cache
-//! alone answers.
+//! alone answers. A file that the model has and the cache lacks is then an error.
 //!
 //! | module          | job                                                       |
 //! |-----------------|-----------------------------------------------------------|
@@ -31,7 +31,11 @@ use error::{HubError, with_retries};
 use sgc_vocabulary::internal::file_names_in;
 use sgc_vocabulary::{Error, ErrorKind};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
+
+/// The file with a model's end tokens, which other clients skip when they load only its tokenizer.
+/// In a cache with no list of files, it is the one that may not be taken for absent.
+const GENERATION_CONFIG: &str = "generation_config.json";
 
 /// One revision of a model on the hub.
 pub(crate) struct HubModel {
@@ -45,10 +49,35 @@ pub(crate) struct HubModel {
 struct ModelSnapshot {
     cache: ModelCache,
     commit: RelativePath,
-    /// The commit's files: all of them if the hub answered, and else those that are cached.
+    /// The commit's files: all of them if they are listed, and else those that are cached.
     file_names: Vec<String>,
-    /// `None` when the cache alone answers.
-    api: Option<ModelApi>,
+    source: SnapshotSource,
+}
+
+/// Who has said which files a commit has.
+enum SnapshotSource {
+    /// The hub has. `recorded` notes that its answer is in the cache.
+    Hub { api: ModelApi, recorded: Once },
+    /// The cache has the hub's list from an earlier time.
+    CachedListing,
+    /// The cache has only some files.
+    CachedFiles,
+}
+
+impl ModelSnapshot {
+    fn lists(&self, name: &RelativePath) -> bool {
+        self.file_names.iter().any(|listed| listed == name.as_str())
+    }
+
+    /// Records the hub's answer for use offline, even if another revision has brought the files.
+    fn record(&self) {
+        let SnapshotSource::Hub { recorded, .. } = &self.source else { return };
+        // A cache that cannot be written still serves.
+        recorded.call_once(|| {
+            _ = self.cache.record_listing(&self.commit, &self.file_names);
+            _ = self.cache.record_commit(&self.commit);
+        });
+    }
 }
 
 impl HubModel {
@@ -70,16 +99,47 @@ impl HubModel {
         name: &str,
         reporter: Option<&ProgressReporter>,
     ) -> Result<Option<PathBuf>, Error> {
-        let ModelSnapshot { cache, commit, file_names, api } = self.snapshot()?;
+        let snapshot = self.snapshot()?;
+        let ModelSnapshot { cache, commit, .. } = snapshot;
         let Some(name) = RelativePath::new(name) else { return Ok(None) };
-        if let Some(path) = cache.find(commit, &name) {
-            return Ok(Some(path));
+        let path = match cache.find(commit, &name) {
+            Some(path) => Some(path),
+            None => self.fetch(snapshot, &name, reporter)?,
+        };
+        // Until the commit has a file in the cache, an earlier commit is of more use offline.
+        if cache.find(commit, &name).is_some() {
+            snapshot.record();
         }
-        let Some(api) = api else { return Ok(None) };
-        if !file_names.iter().any(|listed| listed == name.as_str()) {
-            return Ok(None);
-        }
-        download::download(api, cache, &name, reporter).map_err(|error| self.explain(error))
+        Ok(path)
+    }
+
+    /// As [`find`](Self::find), for a file that is not in the cache.
+    fn fetch(
+        &self,
+        snapshot: &ModelSnapshot,
+        name: &RelativePath,
+        reporter: Option<&ProgressReporter>,
+    ) -> Result<Option<PathBuf>, Error> {
+        let ModelSnapshot { cache, commit, source, .. } = snapshot;
+        let fault = match source {
+            SnapshotSource::Hub { api, .. } if snapshot.lists(name) => {
+                let outcome = download::download(api, cache, name, reporter);
+                return outcome.map_err(|error| self.explain(error));
+            }
+            _ if cache.is_known_missing(commit, name) => return Ok(None),
+            SnapshotSource::CachedListing if snapshot.lists(name) => "the cache lacks the model's",
+            SnapshotSource::CachedFiles if name.as_str() == GENERATION_CONFIG => {
+                "the cache does not say whether the model has a"
+            }
+            _ => return Ok(None),
+        };
+        let obstacle = if environment::is_offline() {
+            "HF_HUB_OFFLINE is set"
+        } else {
+            "the hub gave no answer"
+        };
+        let cause = format!("{fault} {}, and {obstacle}; load it once online", name.as_str());
+        Err(Error::new(ErrorKind::NotFound, cause))
     }
 
     fn snapshot(&self) -> Result<&ModelSnapshot, Error> {
@@ -102,8 +162,12 @@ impl HubModel {
     fn cached_snapshot(&self) -> Option<ModelSnapshot> {
         let cache = ModelCache::new(&self.id, &self.revision)?;
         let commit = cache.last_known_commit()?;
-        let file_names = file_names_in(&cache.snapshot_folder(&commit)).ok()?;
-        Some(ModelSnapshot { cache, commit, file_names, api: None })
+        let cached_names = file_names_in(&cache.snapshot_folder(&commit)).ok()?;
+        let (file_names, source) = match cache.listing(&commit) {
+            Some(listed_names) => (listed_names, SnapshotSource::CachedListing),
+            None => (cached_names, SnapshotSource::CachedFiles),
+        };
+        Some(ModelSnapshot { cache, commit, file_names, source })
     }
 
     fn listed_snapshot(&self) -> Result<ModelSnapshot, HubError> {
@@ -114,7 +178,7 @@ impl HubModel {
             cache,
             commit: listing.commit,
             file_names: listing.file_names,
-            api: Some(api),
+            source: SnapshotSource::Hub { api, recorded: Once::new() },
         })
     }
 

@@ -151,6 +151,67 @@ fn offline_the_cache_alone_answers() {
 }
 
 #[test]
+fn a_revision_that_worked_online_works_offline() {
+    let hub = StandIn::start(sound_hub);
+    let home = tempdir().unwrap();
+    let client = || Client::new(&hub, home.path());
+    // They are all one commit, so only the first has anything to download.
+    for spec in [&format!("a/b@{COMMIT}"), "a/b", "a/b@v1", "a/b@refs/pr/1"] {
+        client().load(spec);
+        client().with("HF_HUB_OFFLINE", "1").load(spec);
+    }
+}
+
+#[test]
+fn a_model_with_no_generation_config_works_offline() {
+    let hub = StandIn::start(|request| match request.target.as_str() {
+        "/api/models/a/b" => Reply::listing(COMMIT, &["tokenizer.json"]),
+        _ => sound_hub(request),
+    });
+    let home = tempdir().unwrap();
+    for offline in ["0", "1"] {
+        let outcome =
+            Client::new(&hub, home.path()).with("HF_HUB_OFFLINE", offline).try_load("a/b");
+        assert_eq!((outcome.error.as_str(), outcome.end_tokens), ("", vec![2]));
+    }
+}
+
+#[test]
+fn a_download_that_stopped_between_two_files_is_not_the_whole_model() {
+    let hub = StandIn::start(|request| {
+        let is_config = request.target.ends_with("generation_config.json");
+        if is_config { Reply::new(503, "") } else { sound_hub(request) }
+    });
+    let home = tempdir().unwrap();
+    assert_ne!(Client::new(&hub, home.path()).try_load("a/b").error, "");
+
+    let lack = "NotFound: a/b: the cache lacks the model's generation_config.json, and";
+    let error = Client::new(&hub, home.path()).with("HF_HUB_OFFLINE", "1").try_load("a/b").error;
+    assert_eq!(error, format!("{lack} HF_HUB_OFFLINE is set; load it once online"));
+    let broken_hub = StandIn::start(|_| Reply::new(503, ""));
+    let error = Client::new(&broken_hub, home.path()).try_load("a/b").error;
+    assert_eq!(error, format!("{lack} the hub gave no answer; load it once online"));
+}
+
+#[test]
+fn another_clients_cache_serves_as_far_as_its_records_go() {
+    let hub = StandIn::start(sound_hub);
+    let home = tempdir().unwrap();
+    let load = || Client::new(&hub, home.path()).with("HF_HUB_OFFLINE", "1").try_load("a/b");
+    let model = model_folder(home.path());
+    write(model.join("refs/main"), COMMIT);
+    write(model.join("snapshots").join(COMMIT).join("tokenizer.json"), TOKENIZER);
+    assert!(load().error.contains("does not say whether the model has a generation_config.json"));
+
+    write(model.join(".no_exist").join(COMMIT).join("generation_config.json"), "");
+    assert_eq!(load().end_tokens, [2]);
+
+    let tree = r#"{"format_version": 1, "files": {"tokenizer.json": {}, "config.json": {}}}"#;
+    write(model.join(format!("trees/{COMMIT}.json")), tree);
+    assert!(load().error.contains("the cache lacks the model's config.json"));
+}
+
+#[test]
 fn a_new_commit_reuses_blobs_and_the_old_one_serves_while_downloads_fail() {
     let home = tempdir().unwrap();
     Client::new(&StandIn::start(sound_hub), home.path()).load("a/b");
