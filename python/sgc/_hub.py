@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sgc._errors import TokenizerError
 
+_ADDED_TOKENS = "added_tokens.json"
 _GENERATION_CONFIG = "generation_config.json"
 _CONFIGS = [
     "additional_chat_templates/tool_use.jinja",
@@ -36,9 +37,9 @@ def download_tokenizer(spec: str) -> str:
     names = ["tokenizer.json", *_CONFIGS]
     folder = _download(hub_id, names)
     _check_cached(hub_id, folder, names)
-    if not _lists_added_tokens(folder / "tokenizer_config.json"):
-        _download(hub_id, ["added_tokens.json"])
-        _check_cached(hub_id, folder, ["added_tokens.json"])
+    if _may_need_added_tokens(folder):
+        _download(hub_id, [_ADDED_TOKENS])
+        _check_cached(hub_id, folder, [_ADDED_TOKENS])
     if not (folder / "tokenizer.json").is_file():
         _download(hub_id, _OTHER_FORMATS)
     return str(folder)
@@ -88,7 +89,8 @@ def _check_cached(hub_id: re.Match[str], folder: Path, names: list[str]) -> None
     from huggingface_hub import hf_hub_download
 
     model, commit = folder.parents[1], folder.name
-    expected = _expected_files(model, commit)
+    # With no list to go by, only the file with the end tokens has to be accounted for.
+    expected = _listed_files(folder) or {_GENERATION_CONFIG}
     for name in names:
         known_missing = model / ".no_exist" / commit / name
         if name not in expected or (folder / name).is_file() or known_missing.exists():
@@ -104,19 +106,24 @@ def _check_cached(hub_id: re.Match[str], folder: Path, names: list[str]) -> None
                 ) from error
 
 
-def _expected_files(model: Path, commit: str) -> set[str]:
-    """The commit's files if the cache lists them, and else the one with the end tokens."""
+def _listed_files(folder: Path) -> set[str] | None:
+    """All the files of the commit in `folder`, if the cache has a list of them."""
     for listings in _LISTINGS:
+        path = folder.parents[1] / listings / f"{folder.name}.json"
         try:
-            return set(json.loads((model / listings / f"{commit}.json").read_bytes())["files"])
+            return set(json.loads(path.read_bytes())["files"])
         except (OSError, ValueError, KeyError, TypeError):
             continue
-    return {_GENERATION_CONFIG}
+    return None
 
 
-def _lists_added_tokens(config: Path) -> bool:
-    """Whether the tokenizer's config makes `added_tokens.json` needless."""
-    try:
-        return "added_tokens_decoder" in json.loads(config.read_bytes())
-    except (OSError, ValueError, TypeError):
+def _may_need_added_tokens(folder: Path) -> bool:
+    """A model has no use for that file if its tokenizer's config lists the added tokens."""
+    listed = _listed_files(folder)
+    if listed is not None and _ADDED_TOKENS not in listed:
         return False
+    try:
+        config = json.loads((folder / "tokenizer_config.json").read_bytes())
+        return "added_tokens_decoder" not in config
+    except (OSError, ValueError, TypeError):
+        return True

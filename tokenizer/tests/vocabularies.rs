@@ -119,10 +119,10 @@ fn added_tokens_json_gives_tokens_to_a_config_that_lists_none() {
     files[3].1 = json!({"added_tokens_decoder": {}});
     assert_eq!(listing(&load(&files).unwrap()), r"a|b| |\x00|\xc3|[</s>]");
     files[3].1 = json!({});
-    for (added, cause) in [(json!({"<y>": -1}), "holds -1"), (json!([]), "is not a map")] {
-        files[1].1 = added;
+    for added in [r#"{"<y>": -1}"#, r#"{"<y>": NaN}"#, "[]"] {
+        files[1].1 = json!(added);
         let message = load(&files).unwrap_err().to_string();
-        assert!(message.contains(&format!("added_tokens.json {cause}")), "{message}");
+        assert!(message.contains("added_tokens.json: invalid"), "{message}");
     }
 }
 

@@ -6,7 +6,7 @@ use crate::files::ModelFiles;
 use crate::text;
 use serde::Deserialize;
 use serde_json::Value;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
@@ -188,21 +188,15 @@ fn read_legacy_tokens(
     if !is_legacy(config) {
         return Ok(Vec::new());
     }
-    let malformed = |cause: String| Error::malformed(cause).with_origin(files);
-    let ids_by_name = match read_config(files, ADDED_TOKENS)? {
-        Value::Null => return Ok(Vec::new()),
-        Value::Object(ids_by_name) => ids_by_name,
-        _ => return Err(malformed(format!("{ADDED_TOKENS} is not a map from token to id"))),
-    };
+    let Some(path) = files.find(ADDED_TOKENS)? else { return Ok(Vec::new()) };
+    let json = text::read(files, &path)?;
+    let ids_by_name: BTreeMap<String, u32> =
+        text::parse_json(&json).map_err(|error| error.in_file(&path))?;
+
     let mut special_names = names_with_roles(config);
     special_names.extend(names_with_roles(token_map));
     let mut tokens = Vec::new();
     for (content, id) in ids_by_name {
-        let Ok(id) = u32::deserialize(&id) else {
-            return Err(malformed(format!(
-                "{content:?} in {ADDED_TOKENS} holds {id}, not a token id"
-            )));
-        };
         tokens.push(AddedToken { id, special: special_names.contains(&content), content });
     }
     Ok(tokens)

@@ -57,7 +57,7 @@ struct ModelSnapshot {
 /// Who has said which files a commit has.
 enum SnapshotSource {
     /// The hub has. `recorded` notes that its answer is in the cache.
-    Hub { api: ModelApi, recorded: Once },
+    Hub { api: Box<ModelApi>, recorded: Once },
     /// The cache has the hub's list from an earlier time.
     CachedListing,
     /// The cache has only some files.
@@ -178,7 +178,7 @@ impl HubModel {
             cache,
             commit: listing.commit,
             file_names: listing.file_names,
-            source: SnapshotSource::Hub { api, recorded: Once::new() },
+            source: SnapshotSource::Hub { api: Box::new(api), recorded: Once::new() },
         })
     }
 
