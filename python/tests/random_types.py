@@ -115,7 +115,9 @@ LEAVES = [
     bounded(str, pattern="^[[:alpha:]_][^[:punct:]]$"),
     bounded(str, pattern="(?m)^a$"),
     bounded(float, ge=Decimal("0.1")),
-    create_model("Limits", most=(float, float("inf")), least=(int, Field(None, validate_default=True))),
+    create_model(
+        "Limits", most=(float, float("inf")), least=(int, Field(None, validate_default=True))
+    ),
     bounded(bytes, min_length=1, max_length=3),
     bounded(dt.date, gt=dt.date(2024, 2, 28), le=dt.date(2031, 1, 9)),
     bounded(dt.timedelta, gt=dt.timedelta()),

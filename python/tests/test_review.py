@@ -57,6 +57,9 @@ def test_a_help_line_names_the_keyword_that_python_takes(compiler):
     assert "lenient=True" in str(error.value)
     with pytest.raises(sgc.CompileError) as error:
         compiler.regex("a" * 100, max_source_size=50)
-    assert (error.value.code, error.value.help) == ("too-large", "split it, or raise `max_source_size`")
+    assert (error.value.code, error.value.help) == (
+        "too-large",
+        "split it, or raise `max_source_size`",
+    )
     help = compiler.json_schema(Review).explain('{"stars"').rejection["help"]
     assert help.endswith('`key_order="any"`')

@@ -146,6 +146,9 @@ def test_a_likely_token_that_is_masked_counts_only_under_sampling(runner, do_sam
 
     processor = sgc.transformers.LogitsProcessor(grammar, max_tokens=4)
     runner.model.generate(
-        torch.tensor([[5]]), logits_processor=[nearly_even, processor], do_sample=do_sample
+        torch.tensor([[5]]),
+        logits_processor=[nearly_even, processor],
+        do_sample=do_sample,
+        max_new_tokens=4,
     )
     assert processor.overruled == [do_sample]

@@ -16,7 +16,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 import sgc
-from random_types import COMPILER, KEYS, LEAVES, PATTERNS, Colour, bounded, random_output, random_type
+from random_types import (
+    COMPILER,
+    KEYS,
+    LEAVES,
+    PATTERNS,
+    Colour,
+    bounded,
+    random_output,
+    random_type,
+)
 from support import Review
 
 

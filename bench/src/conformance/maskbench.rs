@@ -23,6 +23,7 @@ fn case_of(schema: Schema, samples: usize, key_order: KeyOrder) -> Case {
         id: schema.id,
         format: "json-schema".into(),
         source: schema.text,
+        file: None,
         options: vec![("key-order".to_owned(), key_order.to_string())],
         instances,
         reorder: key_order == KeyOrder::Declared,

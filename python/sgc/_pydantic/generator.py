@@ -124,22 +124,20 @@ class _Generator(GenerateJsonSchema):
         return None
 
     def _narrow_fields(self, core: Core, json: Json) -> Gap:
-        """Compares the fields that validation reads with the properties that Pydantic has written."""
+        """Compares the fields that validation reads with the properties that Pydantic wrote."""
         fields = core["fields"]
         gap = None
         for name, field in fields.items() if isinstance(fields, dict) else _by_name(fields):
             key = self._get_alias_name(field, name)
-            inner = field["schema"]
-            is_required = self.field_is_required(field, core.get("total", True))
             if field.get("init") is False:
-                json.get("properties", {}).pop(key, None)
+                json["properties"].pop(key, None)
                 json["required"] = [it for it in json.get("required", []) if it != key]
-            elif key not in json.get("properties", {}):
-                gap = f"the required field `{name}`, which has no schema" if is_required else gap
-            elif inner["type"] == "default" and inner.get("validate_default"):
-                # The one default that is often invalid is a None in place of a value.
-                if inner.get("default", 0) is None and inner["schema"]["type"] not in _TAKE_NONE:
-                    json["required"] = [*json.get("required", []), key]
+            elif key in json["properties"] and _has_invalid_default(field["schema"]):
+                json["required"] = [*json.get("required", []), key]
+            elif key not in json["properties"] and self.field_is_required(
+                field, core.get("total", True)
+            ):
+                gap = f"the required field `{name}`, which has no schema"
         return gap
 
     def generate_inner(self, schema: Any) -> Json:
@@ -247,7 +245,7 @@ def _has_hash(core: Core) -> bool:
 
 
 def _unwritable_value(core: Core) -> Gap:
-    """Pydantic compares JSON with a listed value as it is, and not with what it would write for it."""
+    """Pydantic compares JSON with a listed value itself, and not with how it writes that."""
     values = core["expected"] if "expected" in core else [it.value for it in core["members"]]
     for value in values:
         if not isinstance(value, str | int | float | None):
@@ -255,7 +253,13 @@ def _unwritable_value(core: Core) -> Gap:
     return None
 
 
-def _by_name(fields: list[Core]) -> list[tuple[str, Core]]:
+def _has_invalid_default(core: Core) -> bool:
+    """Whether a default of None is validated, by a type that does not take it."""
+    is_none_validated = core.get("validate_default") and core.get("default", 0) is None
+    return bool(is_none_validated) and core["schema"]["type"] not in _TAKE_NONE
+
+
+def _by_name(fields: list[Any]) -> list[tuple[str, Any]]:
     return [(field["name"], field) for field in fields]
 
 

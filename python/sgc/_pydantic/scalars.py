@@ -224,7 +224,7 @@ def url(core: Core, json: Json, config: Core) -> Gap:
     web = [scheme for scheme in schemes or _WEB_SCHEMES if scheme in _WEB_SCHEMES]
     others = [re.escape(scheme) for scheme in schemes or () if scheme not in (*web, "file")]
     other = "|".join(others) if schemes else any_other
-    login = "([^/?#@:]+(:[^/?#@]+)?@)?"
+    login = "([^/?#@:,]+(:[^/?#@,]+)?@)?"
     place = f"{login}{_HOST}({_PORT})?([/?#]|$)"
     options = []
     if web:

@@ -115,7 +115,7 @@ declare_options! {
         /// The size of a source: its bytes, and more for each part that has to be parsed.
         #[flag(name = "max-source-size", value_name = "N")]
         #[help = "Limit the size of a source: its bytes, and more for each of its parts"]
-        pub source_size: u64 = 800_000_000,
+        pub source_size: u64 = 600_000_000,
     }
 }
 

@@ -8,7 +8,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {
     let text = decode_text(bytes.to_vec()).map_err(|error| diagnose(error, bytes))?;
     // A lone carriage return ends a line only in a file that has no line feeds.
     let line_ending = if text.contains('\n') { "\r\n" } else { "\r" };
-    Ok(text.replace(line_ending, "\n"))
+    Ok(if text.contains(line_ending) { text.replace(line_ending, "\n") } else { text })
 }
 
 fn diagnose(error: TextError, bytes: &[u8]) -> Diagnostic {

@@ -36,7 +36,7 @@ pub(crate) type Resolver = dyn Fn(&str) -> io::Result<Vec<u8>> + Send + Sync;
 pub struct Source {
     name: String,
     format: Format,
-    text: String,
+    text: Arc<str>,
     pub(crate) resolver: Option<Arc<Resolver>>,
     memo: Arc<ParseMemo>,
     /// Present if the text is a part of some document.
@@ -47,7 +47,14 @@ impl Source {
     /// A source whose grammar will be called `name`.
     pub fn new(name: impl Into<String>, format: Format, text: impl Into<String>) -> Self {
         let memo = Arc::new(ParseMemo::new(Language::Format(format), None));
-        Self { name: name.into(), format, text: text.into(), resolver: None, memo, origin: None }
+        Self {
+            name: name.into(),
+            format,
+            text: text.into().into(),
+            resolver: None,
+            memo,
+            origin: None,
+        }
     }
 
     /// The contents of a file, as editors save them: UTF-8 or UTF-16, with any line endings.
@@ -91,7 +98,7 @@ impl Source {
     fn of_detected(name: String, detected: Detected, text: String) -> Self {
         let Detected { format, document } = detected;
         let memo = Arc::new(ParseMemo::new(Language::Format(format), document));
-        Self { name, format, text, resolver: None, memo, origin: None }
+        Self { name, format, text: text.into(), resolver: None, memo, origin: None }
     }
 
     /// Renames the grammar.

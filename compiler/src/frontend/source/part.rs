@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 /// A document that parts are taken from.
 pub(super) struct Whole {
-    text: String,
+    text: Arc<str>,
     document: Document,
 }
 
@@ -78,9 +78,9 @@ impl Source {
     pub(crate) fn as_written(&self, diagnostic: &Diagnostic) -> (Diagnostic, Option<String>) {
         match (diagnostic.file(), &self.origin) {
             (Some(file), _) => (diagnostic.clone(), self.referenced_text(file)),
-            (None, None) => (diagnostic.clone(), Some(self.text.clone())),
+            (None, None) => (diagnostic.clone(), Some(self.text.to_string())),
             (None, Some(origin)) => {
-                (origin.moved(diagnostic.clone(), &self.text), Some(origin.whole.text.clone()))
+                (origin.moved(diagnostic.clone(), &self.text), Some(origin.whole.text.to_string()))
             }
         }
     }

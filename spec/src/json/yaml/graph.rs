@@ -9,6 +9,7 @@ use crate::json::{BYTE_ORDER_MARK, Document, DocumentBuilder, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 use std::ops::{Index, IndexMut, Range};
+use std::rc::Rc;
 
 /// Aliases and merges may make a document this many times the size of its text. The value leaves
 /// room for ordinary reuse, and keeps the memory in proportion to the text.
@@ -19,23 +20,30 @@ const MIN_SIZE_LIMIT: usize = 1 << 22;
 const NODE_SIZE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct YamlNodeId(usize);
+struct YamlNodeId(u32);
 
 const ROOT: YamlNodeId = YamlNodeId(0);
 
 struct YamlNode {
-    kind: ValueKind,
+    content: Rc<Content>,
     span: Range<usize>,
-    /// A scalar as written, which is what counts in a key.
-    text: String,
-    /// Whether this is `<<` with no quotes.
-    is_merge_key: bool,
     /// A sequence's items, or a mapping's keys and values in turn.
     children: Vec<YamlNodeId>,
 }
 
+/// What a node is, apart from its place and its children. Nodes that are alike share one.
+#[derive(PartialEq, Eq, Hash)]
+struct Content {
+    kind: ValueKind,
+    /// A scalar as written, which is what counts in a key.
+    text: Box<str>,
+    /// Whether this is `<<` with no quotes.
+    is_merge_key: bool,
+}
+
 pub(super) struct YamlGraph {
     nodes: Vec<YamlNode>,
+    contents: FxHashSet<Rc<Content>>,
     /// The bytes that merging and copying may still handle.
     size_left: usize,
 }
@@ -60,15 +68,14 @@ impl YamlGraph {
         let size_left = MIN_SIZE_LIMIT.max(text.len() * MAX_EXPANSION_FACTOR);
         let mut reader = EventReader {
             text,
-            graph: Self { nodes: Vec::new(), size_left },
+            graph: Self { nodes: Vec::new(), contents: FxHashSet::default(), size_left },
             open: Vec::new(),
             anchors: FxHashMap::default(),
         };
         let body = text.trim_start_matches(BYTE_ORDER_MARK);
         let body_start = text.len() - body.len();
-        // The parser counts characters, and spans count bytes.
-        let offsets: Vec<_> = body.char_indices().map(|(offset, _)| body_start + offset).collect();
-        let offset_of = |marker: Marker| offsets.get(marker.index()).copied().unwrap_or(text.len());
+        let mut cursor = Cursor { body, characters: 0, bytes: 0 };
+        let mut offset_of = |marker: Marker| body_start + cursor.offset_of(marker.index());
         for event in Parser::new_from_str(body) {
             let (event, span) = event.map_err(|error| {
                 let offset = offset_of(*error.marker());
@@ -78,23 +85,29 @@ impl YamlGraph {
             let end = offset_of(span.end).max(start);
             reader.read_event(event, start..end)?;
         }
+        reader.graph.contents = FxHashSet::default();
+        reader.graph.nodes.shrink_to_fit();
         Ok(reader.graph)
     }
 
     /// The kind of the outermost value, unless the text has none.
     pub fn root_kind(&self) -> Option<&ValueKind> {
-        self.nodes.first().map(|root| &root.kind)
+        self.nodes.first().map(|root| &root.content.kind)
     }
 
-    fn add(&mut self, kind: ValueKind, span: Range<usize>, text: String) -> YamlNodeId {
-        let id = YamlNodeId(self.nodes.len());
-        self.nodes.push(YamlNode { kind, span, text, is_merge_key: false, children: Vec::new() });
-        id
+    fn add(&mut self, content: Content, span: Range<usize>) -> YamlNodeId {
+        let content = self.contents.get(&content).cloned().unwrap_or_else(|| {
+            let content = Rc::new(content);
+            self.contents.insert(Rc::clone(&content));
+            content
+        });
+        self.nodes.push(YamlNode { content, span, children: Vec::new() });
+        YamlNodeId(self.nodes.len() as u32 - 1)
     }
 
     /// Counts one more use of a node against the limit on the size.
     fn count_use(&mut self, id: YamlNodeId) -> Result<(), Fault> {
-        let size = NODE_SIZE + self[id].text.len();
+        let size = NODE_SIZE + self[id].content.text.len();
         if size > self.size_left {
             let fault = invalid("aliases make this document too large", self[id].span.clone());
             return Err(fault.with_help("use `$ref`"));
@@ -106,23 +119,26 @@ impl YamlGraph {
     /// Replaces each `<<` of a mapping by the members of its value that the mapping lacks.
     fn merge(&mut self, mapping: YamlNodeId) -> Result<(), Fault> {
         let keys = self[mapping].children.iter().step_by(2).map(|&key| &self[key]);
-        if self[mapping].kind != ValueKind::Object || !keys.clone().any(|key| key.is_merge_key) {
+        if self[mapping].content.kind != ValueKind::Object
+            || !keys.clone().any(|key| key.content.is_merge_key)
+        {
             return Ok(());
         }
-        let own_keys = keys.filter(|key| !key.is_merge_key);
-        let mut present: FxHashSet<String> = own_keys.map(|key| key.text.clone()).collect();
+        let own_keys = keys.filter(|key| !key.content.is_merge_key);
+        let mut present: FxHashSet<Box<str>> =
+            own_keys.map(|key| key.content.text.clone()).collect();
         let written = std::mem::take(&mut self[mapping].children);
         for &[key, value] in members(&written) {
-            if !self[key].is_merge_key {
+            if !self[key].content.is_merge_key {
                 self[mapping].children.extend([key, value]);
                 continue;
             }
-            let sources = match self[value].kind {
+            let sources = match self[value].content.kind {
                 ValueKind::Array => self[value].children.clone(),
                 _ => vec![value],
             };
             for source in sources {
-                if self[source].kind != ValueKind::Object {
+                if self[source].content.kind != ValueKind::Object {
                     return Err(invalid("`<<` takes mappings", self[key].span.clone()));
                 }
                 self.add_missing_members(mapping, source, &mut present)?;
@@ -136,13 +152,13 @@ impl YamlGraph {
         &mut self,
         mapping: YamlNodeId,
         source: YamlNodeId,
-        present: &mut FxHashSet<String>,
+        present: &mut FxHashSet<Box<str>>,
     ) -> Result<(), Fault> {
         self.count_use(source)?;
         let offered = self[source].children.clone();
         for &[key, value] in members(&offered) {
             self.count_use(key)?;
-            if present.insert(self[key].text.clone()) {
+            if present.insert(self[key].content.text.clone()) {
                 self[mapping].children.extend([key, value]);
             }
         }
@@ -159,16 +175,16 @@ impl YamlGraph {
             let node = &self[id];
             match task {
                 CopyTask::Close(_) => tree.close(node.span.end)?,
-                CopyTask::Key(_) if node.kind.is_container() => {
+                CopyTask::Key(_) if node.content.kind.is_container() => {
                     return Err(invalid("a key has to be a string", node.span.clone()));
                 }
-                CopyTask::Key(_) => tree.key(node.text.as_str(), node.span.clone()),
+                CopyTask::Key(_) => tree.key(&*node.content.text, node.span.clone()),
                 CopyTask::Value(_) => {
-                    tree.push(node.kind.clone(), node.span.clone())?;
-                    if node.text.contains('.') {
+                    tree.push(node.content.kind.clone(), node.span.clone())?;
+                    if node.content.text.contains('.') {
                         tree.mark_point();
                     }
-                    if node.kind.is_container() {
+                    if node.content.kind.is_container() {
                         tasks.push(CopyTask::Close(id));
                         tasks.extend(node.child_tasks().rev());
                     }
@@ -179,10 +195,31 @@ impl YamlGraph {
     }
 }
 
+/// The parser counts characters, and spans count bytes. Each place is near the one before it.
+struct Cursor<'t> {
+    body: &'t str,
+    characters: usize,
+    bytes: usize,
+}
+
+impl Cursor<'_> {
+    fn offset_of(&mut self, characters: usize) -> usize {
+        while self.characters < characters && self.bytes < self.body.len() {
+            self.bytes = self.body.ceil_char_boundary(self.bytes + 1);
+            self.characters += 1;
+        }
+        while self.characters > characters {
+            self.bytes = self.body.floor_char_boundary(self.bytes - 1);
+            self.characters -= 1;
+        }
+        self.bytes
+    }
+}
+
 impl YamlNode {
     fn child_tasks(&self) -> impl DoubleEndedIterator<Item = CopyTask> {
         self.children.iter().enumerate().map(|(position, &child)| {
-            let is_key = self.kind == ValueKind::Object && position % 2 == 0;
+            let is_key = self.content.kind == ValueKind::Object && position % 2 == 0;
             if is_key { CopyTask::Key(child) } else { CopyTask::Value(child) }
         })
     }
@@ -198,13 +235,13 @@ impl Index<YamlNodeId> for YamlGraph {
     type Output = YamlNode;
 
     fn index(&self, id: YamlNodeId) -> &YamlNode {
-        &self.nodes[id.0]
+        &self.nodes[id.0 as usize]
     }
 }
 
 impl IndexMut<YamlNodeId> for YamlGraph {
     fn index_mut(&mut self, id: YamlNodeId) -> &mut YamlNode {
-        &mut self.nodes[id.0]
+        &mut self.nodes[id.0 as usize]
     }
 }
 
@@ -225,8 +262,7 @@ impl EventReader<'_> {
             Event::Scalar(text, style, anchor, tag) => {
                 let kind = scalar_value(&text, style, tag.as_deref(), &span)?;
                 let is_merge_key = text == "<<" && style == ScalarStyle::Plain;
-                let id = self.graph.add(kind, span, text.into());
-                self.graph[id].is_merge_key = is_merge_key;
+                let id = self.graph.add(Content { kind, text: text.into(), is_merge_key }, span);
                 self.anchors.insert(anchor, id);
                 self.attach(id)?;
             }
@@ -246,7 +282,7 @@ impl EventReader<'_> {
     }
 
     fn start(&mut self, kind: ValueKind, anchor: usize, span: Range<usize>) {
-        let id = self.graph.add(kind, span, String::new());
+        let id = self.graph.add(Content { kind, text: "".into(), is_merge_key: false }, span);
         self.open.push(OpenNode { id, anchor });
     }
 
@@ -267,7 +303,7 @@ impl EventReader<'_> {
             return Ok(());
         }
         // A `---` at the end of the text starts an empty document, which does no harm.
-        if id == ROOT || self.graph[id].kind == ValueKind::Null {
+        if id == ROOT || self.graph[id].content.kind == ValueKind::Null {
             return Ok(());
         }
         let fault = invalid("a second YAML document", self.graph[id].span.clone());

@@ -19,6 +19,9 @@ use crate::frontend::schema::algebra::{Algebra, Result, Term, TermKind, Type};
 pub(super) use discriminator::leaves_tag_open;
 use sgc_spec::json::{Decimal, Value};
 
+/// About what it takes to sort a listed value, to test it and to spell it.
+const STEPS_PER_CONSTANT: usize = 4;
+
 impl<'d> Schema<'d> {
     /// The conjunction of the keywords of `schema`.
     pub(super) fn read_keywords(
@@ -103,7 +106,14 @@ impl<'d> Schema<'d> {
             }
             "format" => self.read_format(algebra, argument, siblings)?,
             "const" => self.read_constants(algebra, [argument.value()]),
-            "enum" => self.read_constants(algebra, argument.value().children()),
+            "enum" => {
+                // A list that is sure to pass the limit is refused before it is copied.
+                let steps = STEPS_PER_CONSTANT * argument.value().children().len();
+                if steps as u64 > algebra.step_limit() {
+                    algebra.spend(steps)?;
+                }
+                self.read_constants(algebra, argument.value().children())
+            }
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
                 self.read_reference(algebra, schema, argument)?
             }
