@@ -241,7 +241,10 @@ impl From<sgc_decode::Error> for Error {
             Cause::Tokenizer(error) => error.into(),
             Cause::BudgetTooSmall { needed, .. } => Self::new(Code::Budget, error)
                 .with_help(format!("pass --max-tokens {needed} or more")),
-            Cause::Setting { .. } | Cause::Device { .. } => Self::new(Code::Usage, error),
+            Cause::Setting { name, .. } => {
+                Self::new(Code::Usage, &error).with_help(settings::flag_help(name))
+            }
+            Cause::Device { .. } => Self::new(Code::Usage, error),
             Cause::Prompt { .. } => Self::new(Code::Prompt, error),
             Cause::Template { .. } => {
                 Self::new(Code::Model, error).with_help("--no-chat-template does without it")

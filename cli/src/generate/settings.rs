@@ -144,3 +144,14 @@ fn parse_detection(text: &str) -> Result<Value, &'static str> {
         _ => Err("expected three whole numbers, such as 1,20,4"),
     }
 }
+
+/// Names the flag of a setting, since an error calls that what a file of prompts does.
+pub fn flag_help(setting: &str) -> String {
+    match setting {
+        "min_pattern_size" | "max_pattern_size" | "min_count" => {
+            "the flag is `--repetition-detection MIN_PATTERN_SIZE,MAX_PATTERN_SIZE,MIN_COUNT`"
+                .into()
+        }
+        _ => format!("the flag is `--{}`", setting.replace('_', "-")),
+    }
+}

@@ -133,7 +133,10 @@ fn mistakes_are_named() {
     let s = sandbox();
     s.sgc("compile review.json -t spm -o other.sgc").exits(0);
     generate(&s, "other.sgc -p Hi").exits(2).says("wrong tokenizer");
-    generate(&s, "review.json -p Hi --top-p 2").exits(2).says("top_p must be in (0, 1], got 2");
+    generate(&s, "review.json -p Hi --top-p 2")
+        .exits(2)
+        .says("top_p must be in (0, 1], got 2")
+        .says("`--top-p`");
     generate(&s, "review.json -p Hi --temperature nan").exits(2).says("expected a number");
     generate(&s, "review.json").exits(2).says("--prompt");
     s.sgc("generate review.json -m bpe -p Hi --device tpu").exits(2).says("expected auto, cpu");

@@ -240,10 +240,10 @@ def url(core: Core, json: Json, config: Core) -> Gap:
 
 
 def shorten_url(json: Json) -> None:
-    """Pydantic measures a URL after it has added a slash, and escaped any quotes."""
+    """Pydantic measures a URL after it has added a slash, and escaped quotes and a login."""
     if "maxLength" in json:
         json["maxLength"] -= 1
-        add(json, {"pattern": "^[^']*$"})
+        add(json, {"pattern": "^[^'@]*$"})
 
 
 def complex_number(core: Core, json: Json, config: Core) -> Gap:

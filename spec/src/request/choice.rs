@@ -96,6 +96,7 @@ impl<'d> ToolChoice<'d> {
         if !choice.is_object() {
             return Ok(Self { calling: Calling::read(choice)?, allowed: None });
         }
+        refuse_misspelt_choice(choice)?;
         let gemini_list = any_field(choice, GEMINI_LISTS).map(list).transpose()?;
         let allowed = match gemini_list.filter(|names| !names.is_empty()) {
             Some(names) => Some(names),
@@ -133,6 +134,22 @@ impl<'d> ToolChoice<'d> {
         let calling = field(choice, "any").map_or(Calling::Maybe, |_| Calling::Always);
         Ok(Self { calling, allowed: None })
     }
+}
+
+/// Gemini's choice has other settings beside it, so only a field that resembles one is refused.
+fn refuse_misspelt_choice(choice: Value<'_>) -> Result<(), Fault> {
+    for (key, value) in choice.members() {
+        let is_known = GEMINI_LISTS.contains(&key) || WRAPPERS.contains(&key) || key == "function";
+        if !is_known
+            && field(choice, key).is_some()
+            && ["allowed", "function"].iter().any(|start| key.starts_with(start))
+        {
+            let fault = value.fault(Code::InvalidRequest, format!("`{key}` is not a field here"));
+            let help = "the fields are `functionCallingConfig`, and in it `allowedFunctionNames`";
+            return Err(fault.at(value.key_span()).with_help(help));
+        }
+    }
+    Ok(())
 }
 
 fn name_of(tool: Value<'_>) -> Option<Value<'_>> {

@@ -6,7 +6,7 @@
 use super::answer::{self, constrained_twice};
 use super::tools::{self, TOOL_LISTS};
 use super::{Answer, Request, VllmSettings, choice, unread, vllm};
-use crate::fields::field;
+use crate::fields::{any_field, field};
 use crate::json::Value;
 use crate::keywords::looks_like_schema;
 use crate::tag::is_tag;
@@ -20,6 +20,8 @@ pub(super) const WRAPPERS: &[&str] = &[
     "requests",
     "modelInput",
     "extra_body",
+    "nvext",
+    "completion_args",
     "additionalModelRequestFields",
     "sampling_params",
     "result",
@@ -51,6 +53,7 @@ pub(crate) fn find(root: Value<'_>) -> Result<Request<'_>, Fault> {
     }
     tools::settle_names(&mut request)?;
     if request.answer.is_some() || request.has_tools() {
+        request.schemas().try_for_each(unread::refuse_wrapper)?;
         return Ok(request);
     }
     if is_plainly_a_request(&request) {
@@ -60,6 +63,7 @@ pub(crate) fn find(root: Value<'_>) -> Result<Request<'_>, Fault> {
         return Err(fault.with_help(help));
     }
     unread::refuse_other_document(root)?;
+    unread::refuse_wrapper(root)?;
     request.answer = Some(Answer::Schema(root));
     Ok(request)
 }
@@ -83,11 +87,12 @@ fn is_plainly_a_request(request: &Request<'_>) -> bool {
 /// Reads the root, and every object that the wrappers lead to from there.
 fn read_levels(request: &mut Request<'_>) -> Result<(), Fault> {
     let mut asks_for_json = false;
-    let mut formats = Vec::new();
+    let mut may_hold_answer = Vec::new();
     let mut levels = vec![request.root];
     while let Some(level) = levels.pop() {
         read_level(request, level)?;
-        formats.extend(Some(level).filter(|&level| answer::is_in_format(level)));
+        let has_prompt = any_field(level, PROMPT_FIELDS).is_some();
+        may_hold_answer.extend((has_prompt || answer::is_in_format(level)).then_some(level));
         asks_for_json |= answer::has_json_media_type(level);
         let mut choices = choice::FIELDS.iter().filter_map(|key| field(level, key));
         // Bedrock's `toolConfig` holds the tools and their choice, where Gemini's is the choice.
@@ -107,7 +112,7 @@ fn read_levels(request: &mut Request<'_>) -> Result<(), Fault> {
     if matches!(request.answer, Some(Answer::AnyValue | Answer::AnyObject)) {
         unread::refuse_stray_schema(request.root)?;
     } else if request.answer.is_none() {
-        formats.into_iter().try_for_each(unread::refuse_stray_schema)?;
+        may_hold_answer.into_iter().try_for_each(unread::refuse_stray_schema)?;
     }
     Ok(())
 }

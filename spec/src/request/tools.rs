@@ -1,5 +1,6 @@
 //! The tools of a request, in every provider's shape.
 
+use super::search::PROMPT_FIELDS;
 use super::{CustomTool, Request, Tool, unread};
 use crate::fields::{any_field, expected, field, list, required, string, text_field};
 use crate::json::Value;
@@ -26,7 +27,10 @@ const TOOL_SEARCH: &str = "tool_search";
 
 /// Whether one level of a request is a tool by itself.
 pub(super) fn is_tool(level: Value<'_>) -> bool {
-    let has_name = text_field(level, "name").is_some();
+    // A saved prompt has a name too, and its `parameters` are those of sampling.
+    let is_request =
+        [PROMPT_FIELDS, TOOL_LISTS].iter().any(|keys| any_field(level, keys).is_some());
+    let has_name = text_field(level, "name").is_some() && !is_request;
     match text_field(level, "type") {
         Some("function" | TOOL_SEARCH) => true,
         Some("custom") if has_name || level.get("custom").is_some() => true,
@@ -101,9 +105,9 @@ fn parameters_of(declaration: Value<'_>) -> Result<Option<Value<'_>>, Fault> {
         let fault = other.fault(Code::InvalidRequest, "this tool has two different schemas");
         return Err(fault.with_help("keep one of the two"));
     }
-    // Bedrock has one more level.
+    // Bedrock and the AI SDK have one more level.
     let is_wrapped = schema.key() == Some("inputSchema") && schema.children().len() == 1;
-    Ok(Some(field(schema, "json").filter(|_| is_wrapped).unwrap_or(schema)))
+    Ok(Some(any_field(schema, &["json", "jsonSchema"]).filter(|_| is_wrapped).unwrap_or(schema)))
 }
 
 /// The tool at `declaration`, if a grammar describes its input. Otherwise that is free text.

@@ -3,8 +3,8 @@
 
 use super::answer::{GEMINI_SCHEMAS, SCHEMA_FIELDS};
 use super::search::{PROMPT_FIELDS, WRAPPERS};
-use super::tools::{DECLARATIONS, TOOL_SCHEMAS};
-use crate::fields::{field, text_field};
+use super::tools::{DECLARATIONS, TOOL_LISTS, TOOL_SCHEMAS};
+use crate::fields::{any_field, field, text_field};
 use crate::json::Value;
 use crate::keywords::{KEYWORDS, is_evident_schema, keyword, looks_like_schema, openapi};
 use crate::{Code, Fault};
@@ -12,12 +12,16 @@ use crate::{Code, Fault};
 /// The fields beside the wrappers whose loss to a slip would loosen a request.
 const CONSTRAINING_FIELDS: &[&str] =
     &["structured_outputs", "structural_tag", "tool_choice", "toolChoice"];
+/// The fields of a request that hold a format, and whose names no ordinary property has.
+const FORMAT_HOLDERS: &[&str] =
+    &["response_format", "output_config", "generationConfig", "structured_outputs"];
 /// The fields of a tool that may hold an object or a list, and say nothing of its arguments.
 const TOOL_NOTES: &[&str] = &[
     "annotations",
     "cache_control",
     "examples",
     "execution",
+    "extras",
     "format",
     "icons",
     "input_examples",
@@ -25,6 +29,7 @@ const TOOL_NOTES: &[&str] = &[
     "metadata",
     "outputSchema",
     "output_schema",
+    "providerOptions",
     "response",
     "responseJsonSchema",
     "response_json_schema",
@@ -32,8 +37,7 @@ const TOOL_NOTES: &[&str] = &[
     "securitySchemes",
 ];
 /// The fields of a request that may hold any data, even a schema, which is not the answer's.
-const DATA_FIELDS: &[&str] =
-    &["input", "metadata", "system", "tools", "functions", "toolConfig", "chat_template_kwargs"];
+const DATA_FIELDS: &[&str] = &["input", "metadata", "system", "toolConfig", "chat_template_kwargs"];
 /// A shorter name is a slip away from too many others.
 const MIN_SLIP_LENGTH: usize = 9;
 
@@ -74,17 +78,39 @@ pub(super) fn refuse_other_document(root: Value<'_>) -> Result<(), Fault> {
     Err(at_key(value, message).with_help(help))
 }
 
+/// Fails if what was taken for a schema only wraps one. A keyword such as `additionalProperties` on
+/// the wrong level makes it look like one.
+pub(super) fn refuse_wrapper(schema: Value<'_>) -> Result<(), Fault> {
+    let has_own_shape =
+        any_field(schema, &["properties", "$ref", "allOf", "anyOf", "oneOf", "enum"]).is_some();
+    let is_object_schema = |value: Value<'_>| value.get("properties").is_some_and(Value::is_object);
+    let holders = [SCHEMA_FIELDS, TOOL_SCHEMAS, TOOL_LISTS, DECLARATIONS, FORMAT_HOLDERS];
+    let mut held = holders.into_iter().flatten().filter_map(|key| schema.get(key));
+    match held.find(|value| !has_own_shape && value.descendants().any(is_object_schema)) {
+        None => Ok(()),
+        Some(value) => {
+            let key = value.key().unwrap_or_default();
+            let message =
+                format!("`{key}` holds a schema, but stands in what is itself read as one");
+            Err(at_key(value, message)
+                .with_help("give the inner schema alone, with every keyword inside it"))
+        }
+    }
+}
+
 /// Fails if there is a schema inside a part of a request in which none was found for the answer.
 pub(super) fn refuse_stray_schema(part: Value<'_>) -> Result<(), Fault> {
     let mut pending = vec![part];
     while let Some(value) = pending.pop() {
-        if let Some(key) =
-            value.key().filter(|_| is_evident_schema(value) || is_gemini_schema(value))
-        {
+        let key = value.ancestors().find_map(Value::key);
+        if let Some(key) = key.filter(|_| is_evident_schema(value) || is_gemini_schema(value)) {
             let message = format!("`{key}` holds a schema, but is no field that sgc reads here");
             return Err(at_key(value, message).with_help("put it in a response format"));
         }
-        let is_data = |key| PROMPT_FIELDS.contains(&key) || DATA_FIELDS.contains(&key);
+        let is_data = |key| {
+            is_note(key)
+                || [PROMPT_FIELDS, TOOL_LISTS, DATA_FIELDS].iter().any(|it| it.contains(&key))
+        };
         pending.extend(value.children().rev().filter(|child| !child.key().is_some_and(is_data)));
     }
     Ok(())
@@ -123,7 +149,10 @@ pub(super) fn refuse_stray_arguments(tool: Value<'_>, declaration: Value<'_>) ->
                 key != "description" && value.as_str().is_some_and(|it| it.starts_with('{'));
             let has_parts =
                 value.members().next().is_some() || value.children().any(Value::is_object);
-            if !is_known && (has_parts || is_json_text) {
+            let is_named_so = ["arg", "param"].iter().any(|start| key.starts_with(start));
+            if !is_known
+                && (has_parts || is_json_text || (is_named_so && value.children().len() > 0))
+            {
                 let message =
                     format!("`{key}` is not read here, which would leave this tool no arguments");
                 let help =

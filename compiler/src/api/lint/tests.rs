@@ -310,6 +310,12 @@ fn what_an_sdk_refuses_is_rejected() {
         (Gemini, own(json!({"type": ["string", "null"]})), "unsupported-value"),
         (Gemini, own(json!({"type": "integer", "enum": [1]})), "unsupported-value"),
         (Gemini, own(json!({"type": "number", "exclusiveMinimum": 0})), "unsupported-keyword"),
+        (Gemini, own(json!(true)), "unsupported-value"),
+        (
+            Gemini,
+            json!([{"functionDeclarations": [{"name": "f", "parameters": holding(json!({"const": "a"}))}]}]),
+            "unsupported-keyword",
+        ),
         (Gemini, own(json!({"oneOf": [{"type": "string"}]})), "unsupported-keyword"),
     ] {
         let found = findings(&schema, provider);

@@ -4,7 +4,7 @@
 use super::location::SchemaLocation;
 use super::{Schema, Subschema};
 use crate::base::Code;
-use sgc_spec::fields::{any_field, field};
+use sgc_spec::fields::{any_field, field, text_field};
 use sgc_spec::json::Value;
 use sgc_spec::keywords::{Draft, KEYWORDS, Oddity, is_evident_schema, keyword};
 
@@ -103,18 +103,19 @@ impl<'d> Schema<'d> {
     }
 
     /// A root with at most a `type` is likely meant to say more if it holds schemas, or if it
-    /// `allows_all` and has an unknown key.
+    /// `allows_all` or any object, and has an unknown key.
     fn warn_if_not_a_schema(&mut self, root: SchemaLocation<'d>, allows_all: bool) {
         let unknown = || root.value.members().filter(|(name, _)| keyword(name).is_none());
         let allowed = if allows_all { "any JSON" } else { "any value of its type" };
         let property =
             unknown().find(|(name, value)| !name.starts_with("x-") && is_evident_schema(*value));
-        if let Some((name, value)) = property.or(unknown().next().filter(|_| allows_all)) {
+        let is_bare_object = text_field(root.value, "type") == Some("object");
+        let is_extension = |name: &str| name.starts_with("x-") || matches!(name, "id" | "example");
+        let other =
+            unknown().find(|(name, _)| allows_all || (is_bare_object && !is_extension(name)));
+        if let Some((name, value)) = property.or(other) {
             let message = format!("`{name}` is not a keyword, so this schema allows {allowed}");
-            let help = match property {
-                Some(_) => "an object's keys go under `properties`",
-                None => "give the schema itself, or the whole request",
-            };
+            let help = "an object's keys go under `properties`, each with a schema";
             self.warn_ignored(root.at(value), &message, help);
         } else if let Some(map) = any_field(root.value, &["$defs", "definitions"])
             && let Some(first) = map.children().next().filter(|_| allows_all)

@@ -33,6 +33,7 @@ fn every_providers_answer_is_read() {
         r#"{"text": "x", "sampling_params": {"temperature": 0, "regex": null, "json_schema": %}}"#,
         r#"{"json_schema": {"name": "a", "schema": @}}"#,
         r#"{"schema": @}"#,
+        r#"{"name": "saved", "model": "m", "parameters": {"top_k": 1}, "completion_args": {"response_format": @}}"#,
         r#"{"structured_outputs": {"json": @, "json_object": null, "_backend": "x", "_backend_was_auto": false}}"#,
     ] {
         check(JsonSchema, &filled(shape), &[r#"{"n": 1}"#], &["{}", "1"]);
@@ -145,6 +146,32 @@ fn what_is_not_understood_is_refused_by_its_key() {
         ),
         (r#"{"name": "f", "arguments": @}"#, "arguments", "neither a keyword"),
         (r#"{"job": 1, "payload": {"response_format": @}}"#, "payload", "neither a keyword"),
+        (r#"[{"name": "f", "args": ["n"]}]"#, "args", "no arguments"),
+        (
+            r#"{"name": "f", "parameters": @, "additionalProperties": false}"#,
+            "parameters",
+            "itself read as one",
+        ),
+        (
+            r#"{"type": "json_schema", "json_schema": {"schema": @, "additionalProperties": false}}"#,
+            "schema",
+            "inner schema",
+        ),
+        (
+            r#"{"structured_outputs": {"json": {"name": "a", "schema": @}}}"#,
+            "schema",
+            "inner schema",
+        ),
+        (
+            r#"{"model": "m", "tools": [{"name": "f"}], "text": {"formt": @}}"#,
+            "formt",
+            "holds a schema",
+        ),
+        (
+            r#"{"tools": [{"name": "f"}], "toolConfig": {"functionCallConfig": {"mode": "NONE"}}}"#,
+            "functionCallConfig",
+            "not a field",
+        ),
         (r#"{"name": "app", "version": "1"}"#, "name", "neither a keyword"),
         (
             r#"{"tools": [{"name": "f"}], "respose_format": @}"#,
@@ -187,6 +214,7 @@ fn a_schema_that_says_less_than_it_seems_to_gets_a_warning() {
             "ignored-keyword",
             r#""a""#,
         ),
+        (r#"[{"name": "f", "parameters": {"a": "string"}}]"#, "ignored-keyword", r#""string""#),
         (r#"{"$defs": {"A": {"type": "string"}}}"#, "ignored-keyword", r#""$defs""#),
         (r#"{"type": "string", "enum": ["a"], "nullable": true}"#, "ignored-keyword", "true"),
         (&format!(r#"{{"properties": {{"a": {time}}}}}"#), "empty-property", r#""a""#),
