@@ -6,6 +6,10 @@
 use crate::{Error, Grammar, Matcher};
 use rustc_hash::FxHashMap;
 
+/// How many steps a search for tokens may take beyond one for each byte. A text has exponentially
+/// many tokenizations, and the one that fits is nearly always close to the longest tokens.
+const MAX_RETRIES: usize = 20_000;
+
 /// How far a text gets: to the start of the character that does not fit, or to its end.
 pub struct Position {
     /// It has accepted the text up to `offset`.
@@ -54,7 +58,7 @@ pub fn furthest(grammar: &Grammar, text: &[u8]) -> Position {
     let mut furthest = follow(grammar, text, &tokens);
     let names_runs = grammar.parts.automaton.token_ranges().iter().any(|range| range.lo < range.hi);
     let as_plain_text = || (!tokens.is_empty()).then(|| follow(grammar, text, &[]));
-    let as_tokens = || names_runs.then(|| follow_longest_tokens(grammar, text));
+    let as_tokens = || names_runs.then(|| search_tokens(grammar, text, &tokens));
     for reading in [&as_plain_text as &dyn Fn() -> Option<Position>, &as_tokens] {
         if is_accepted(&furthest) {
             break;
@@ -67,22 +71,56 @@ pub fn furthest(grammar: &Grammar, text: &[u8]) -> Position {
     furthest
 }
 
-/// Takes the longest token that fits, again and again. This is for a grammar that counts tokens.
-fn follow_longest_tokens(grammar: &Grammar, text: &[u8]) -> Position {
+/// Searches for tokens that spell `text`, for a grammar that asks for any of many tokens.
+///
+/// Longer tokens are tried first. As in a tokenizer, no token runs into the name of one of the
+/// special tokens among `named`, and that name is its token wherever the grammar allows it.
+fn search_tokens(grammar: &Grammar, text: &[u8], named: &[NamedToken<'_>]) -> Position {
     let vocabulary = grammar.vocabulary();
-    let name_of =
-        |id| vocabulary.token_bytes(id).or(vocabulary.special_name(id).map(str::as_bytes));
+    let is_special = |token: &&NamedToken<'_>| vocabulary.special_name(token.id).is_some();
+    let specials: Vec<_> = named.iter().filter(is_special).collect();
+    let special_at =
+        |offset: usize| specials.iter().find(|token| text[offset..].starts_with(token.name));
+    let starts_special: Vec<_> = (0..text.len()).map(|at| special_at(at).is_some()).collect();
     let ids = (0..vocabulary.len() as u32).filter(|id| !vocabulary.end_tokens().contains(id));
-    let by_name: FxHashMap<_, _> = ids.filter_map(|id| Some((name_of(id)?, id))).collect();
-    let longest = by_name.keys().map(|name| name.len()).max().unwrap_or(0);
+    let by_bytes: FxHashMap<_, _> =
+        ids.filter_map(|id| Some((vocabulary.token_bytes(id)?, id))).collect();
+    let longest = by_bytes.keys().map(|bytes| bytes.len()).max().unwrap_or(0);
+
     let mut matcher = grammar.matcher();
+    let mut furthest = Position { matcher: matcher.clone(), offset: 0 };
+    // The tokens that the matcher has accepted, and the offset of each.
+    let mut path: Vec<(u32, usize)> = Vec::new();
     let mut offset = 0;
-    while let Some(end) = (offset + 1..=text.len().min(offset + longest)).rev().find(|&end| {
-        by_name.get(&text[offset..end]).is_some_and(|&id| matcher.accept_token(id).is_ok())
-    }) {
-        offset = end;
+    let mut max_length = usize::MAX;
+    for _ in 0..text.len() + MAX_RETRIES {
+        let mut take = |id: u32, length: usize| {
+            (length <= max_length && matcher.accept_token(id).is_ok()).then_some((id, length))
+        };
+        let special = special_at(offset).and_then(|token| take(token.id, token.name.len()));
+        let taken = special.or_else(|| {
+            let room = longest.min(text.len() - offset);
+            let room = (1..room).find(|length| starts_special[offset + length]).unwrap_or(room);
+            (1..=room)
+                .rev()
+                .find_map(|length| take(*by_bytes.get(&text[offset..][..length])?, length))
+        });
+        if let Some((id, length)) = taken {
+            path.push((id, offset));
+            (offset, max_length) = (offset + length, usize::MAX);
+            continue;
+        }
+        if offset == text.len() && matcher.is_accepting() {
+            return Position { matcher, offset };
+        }
+        if offset > furthest.offset {
+            furthest = Position { matcher: matcher.clone(), offset };
+        }
+        let Some((id, start)) = path.pop().filter(|_| matcher.rollback(1).is_ok()) else { break };
+        max_length = if vocabulary.token_bytes(id).is_some() { offset - start - 1 } else { 0 };
+        offset = start;
     }
-    Position { matcher, offset }
+    furthest
 }
 
 /// Reads the name of one of `tokens` as that token wherever the grammar allows it.
