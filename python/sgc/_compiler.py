@@ -124,8 +124,12 @@ class Compiler:
         return self._compile(grammar, "ebnf", options)
 
     def lark(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
-        """A Lark grammar."""
+        """A Lark grammar, as the `lark` package reads it."""
         return self._compile(grammar, "lark", options)
+
+    def llguidance(self, grammar: Text, **options: Unpack[Options]) -> Grammar:
+        """A Lark grammar in llguidance's dialect, which OpenAI and the servers use."""
+        return self._compile(grammar, "llguidance", options)
 
     def regex(self, pattern: Text, **options: Unpack[Options]) -> Grammar:
         """A regular expression that the whole text matches."""

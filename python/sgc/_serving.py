@@ -68,15 +68,12 @@ class Service:
     def grammar(self, format: str, text: str, **options: Unpack[Options]) -> Grammar:
         """A request's text is never taken for a path, and its `$ref`s reach no file.
 
-        Beside the compiler's formats there is `grammar`, for EBNF or Lark.
+        Beside the compiler's formats there is `grammar`, for EBNF or llguidance's Lark.
         """
         options = self._options | options
         if format == "grammar":
-            format = (
-                "lark"
-                if re.search(r"^[ \t]*[?!]?start[ \t]*:(?!:=)", text, re.MULTILINE)
-                else "ebnf"
-            )
+            is_lark = re.search(r"^[ \t]*[?!]?start[ \t]*(\[|:(?!:=))", text, re.MULTILINE)
+            format = "llguidance" if is_lark else "ebnf"
         # Python remembers every distinct warning, which clients could make it do without end.
         grammar, notes = self.compiler._with_warnings(text, format, options)
         for note in notes:

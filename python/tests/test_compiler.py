@@ -43,6 +43,7 @@ class Point:
         ("gbnf", 'root ::= "a"+', "aa", ""),
         ("ebnf", 'root = "a", {"b"};', "abb", "b"),
         ("lark", 'start: "a" "b"?', "ab", "b"),
+        ("llguidance", "start: /a|ab/", "ab", "b"),
         ("regex", r"\d{2}", "42", "4"),
         ("choice", ("yes", "no"), "no", "maybe"),
         ("structural_tag", TAG, "so <f>1</f>", "so <f>2</f>"),

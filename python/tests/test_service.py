@@ -15,7 +15,7 @@ def start(**settings):
 
 @pytest.mark.parametrize("timeout", [None, 60, 60.5])
 def test_a_request_compiles_under_the_timeout(timeout):
-    assert start(timeout=timeout).grammar("grammar", 'start: "a"').format == "lark"
+    assert start(timeout=timeout).grammar("grammar", 'start: "a"').format == "llguidance"
 
 
 @pytest.mark.parametrize("timeout", ["60", 0, -1, False, float("nan")])

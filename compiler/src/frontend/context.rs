@@ -24,6 +24,8 @@ pub(crate) struct Context<'a> {
     pub files: Vec<(String, String)>,
     /// Whether the whole source asks for a JSON value. The artifact records it.
     pub writes_json: bool,
+    /// Whether the output may go on after what is being translated.
+    pub may_be_followed: bool,
     /// How to read an output back, if the source has a tool format. The artifact stores it.
     pub turn: Option<TurnSyntax>,
     pub shared: SharedExprs,
@@ -91,6 +93,7 @@ impl<'a> Context<'a> {
             unenforced: Vec::new(),
             files: Vec::new(),
             writes_json: false,
+            may_be_followed: options.tool_format.is_some(),
             turn: None,
             shared: SharedExprs::default(),
         }
@@ -122,6 +125,7 @@ impl<'a> Context<'a> {
             unenforced: take(&mut self.unenforced),
             files: take(&mut self.files),
             writes_json: false,
+            may_be_followed: self.may_be_followed,
             turn: None,
             shared: SharedExprs::default(),
         };

@@ -65,17 +65,23 @@ pub(super) fn nodes_with_a_match(
     needed.iter().map(|&count| count == 0).collect()
 }
 
-/// Fails if some rule has no finite match.
-pub(super) fn check_every_rule_ends(rules: &ResolvedRules) -> Result<(), Diagnostic> {
+/// Fails if some rule has no finite match, unless it is one of the sorted rules `excused`. Gives
+/// those of them that have none, in order.
+pub(super) fn check_rules_end(
+    rules: &ResolvedRules,
+    excused: &[DefinitionId],
+) -> Result<Vec<DefinitionId>, Diagnostic> {
     let definitions = &rules.tree.definitions;
     let has_match = nodes_with_a_match(rules, |_| None);
-    let Some(endless) = definitions.iter().find(|definition| !has_match[definition.body]) else {
-        return Ok(());
+    let endless: Vec<_> =
+        definitions.ids().filter(|&id| !has_match[definitions[id].body]).collect();
+    let Some(&at_fault) = endless.iter().find(|id| excused.binary_search(id).is_err()) else {
+        return Ok(endless);
     };
     // That rule may only use the one at fault. A node that never ends has an operand that never
     // ends, and following such operands comes round to a rule that needs itself.
     let mut is_visited = IdVec::filled(false, definitions.len());
-    let mut node = endless.body;
+    let mut node = definitions[at_fault].body;
     loop {
         if let Some(target) = rules.targets[node] {
             if is_visited[target] {
@@ -93,6 +99,12 @@ fn never_ending_rule(definition: &RuleDefinition) -> Diagnostic {
     Diagnostic::new(Code::NeverEndingRule, message)
         .at(definition.name_span.clone())
         .with_help(format!("add an alternative that does not lead back to `{name}`"))
+}
+
+/// The warning for an unused definition that has no finite match.
+pub(super) fn unused_endless_rule(definition: &RuleDefinition) -> Diagnostic {
+    let message = format!("the rule `{}` is never used, and it never ends", definition.name);
+    Diagnostic::new(Code::UnusedRule, message).at(definition.name_span.clone())
 }
 
 /// The warning for a definition that the start rule does not lead to.

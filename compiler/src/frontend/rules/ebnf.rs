@@ -4,7 +4,7 @@
 //! worked out on finite automata, so neither operand may be recursive. A rule is translated after
 //! the rules that it names, so both operands are complete by then.
 
-use super::analysis::{check_every_rule_ends, recursion_groups, unused_rule};
+use super::analysis::{check_rules_end, recursion_groups, unused_endless_rule, unused_rule};
 use super::tokens::translate_token;
 use crate::base::grammar::{Expr, RuleId};
 use crate::base::{Code, Diagnostic, IdVec};
@@ -13,13 +13,28 @@ use crate::frontend::regular::Dfa;
 use crate::frontend::syntax::Span;
 use crate::frontend::syntax::ebnf::EbnfRules;
 use crate::frontend::syntax::names::ResolvedRules;
-use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode};
+use crate::frontend::syntax::tree::{
+    DefinitionId, RuleDefinition, SyntaxId, SyntaxKind, SyntaxNode,
+};
+use rustc_hash::FxHashMap;
 
 pub(super) fn translate(cx: &mut Context<'_>, parsed: &EbnfRules) -> Result<Expr, Diagnostic> {
     let rules = &parsed.rules;
-    check_every_rule_ends(rules)?;
-    for unused in rules.unreached(&[parsed.start]) {
-        cx.warnings.push(unused_rule(&rules.tree.definitions[unused]));
+    let unreached = rules.unreached(&[parsed.start]);
+    let excused = if parsed.is_stated_gbnf { &unreached[..] } else { &[] };
+    let endless = check_rules_end(rules, excused)?;
+    let definitions = &rules.tree.definitions;
+    let newest: FxHashMap<_, _> =
+        definitions.enumerate().map(|(id, rule)| (&rule.name, id)).collect();
+    for id in unreached {
+        let rule = &definitions[id];
+        cx.warnings.push(if newest[&rule.name] != id {
+            replaced_rule(rule)
+        } else if endless.binary_search(&id).is_ok() {
+            unused_endless_rule(rule)
+        } else {
+            unused_rule(rule)
+        });
     }
     let mut translator = EbnfTranslator::new(cx, rules);
     for group in recursion_groups(rules) {
@@ -101,7 +116,11 @@ impl<'a, 'c> EbnfTranslator<'a, 'c> {
             SyntaxKind::Pattern { .. }
             | SyntaxKind::Imported(_)
             | SyntaxKind::Schema(_)
-            | SyntaxKind::TemplateCall { .. } => unreachable!("only Lark has this kind of node"),
+            | SyntaxKind::TemplateCall { .. }
+            | SyntaxKind::Intersection(_)
+            | SyntaxKind::Complement(_)
+            | SyntaxKind::Substrings(_)
+            | SyntaxKind::Attributed { .. } => unreachable!("only Lark has this kind of node"),
         })
     }
 
@@ -131,6 +150,16 @@ impl<'a, 'c> EbnfTranslator<'a, 'c> {
         let removed = Dfa::from_expr(&self.cx.grammar, removed, allowance)?;
         kept.minus(&removed, allowance)
     }
+}
+
+fn replaced_rule(rule: &RuleDefinition) -> Diagnostic {
+    let message = format!(
+        "the rule `{}` is defined again below, and only its last definition counts",
+        rule.name
+    );
+    Diagnostic::new(Code::DuplicateRule, message)
+        .at(rule.name_span.clone())
+        .with_help("join the two with `|`, or remove this one")
 }
 
 fn recursive_operand(span: &Span) -> Diagnostic {

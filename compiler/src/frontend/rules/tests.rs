@@ -87,7 +87,6 @@ fn faults_of_rules() {
     let fails = |source, code, place, words| fails(Format::Gbnf, source, code, place, words);
     fails("root ::= numbr\nnumber ::= [0-9]", "undefined-rule", "numbr", "mean `number`");
     fails("root ::= hello", "undefined-rule", "hello", "in quotes");
-    fails("root ::= a\na ::= [x]\na ::= [y]", "duplicate-rule", "a", "line 2");
     fails("root ::= [x] | a\na ::= [x] b\nb ::= [y] b+", "never-ending-rule", "b", "`b` never");
     fails("word ::= [a]\nentry ::= word", "no-start-rule", "entry", "`entry` to `root`");
     fails("# nothing\n", "no-start-rule", "", "`root`");
@@ -219,4 +218,30 @@ fn differences() {
     fails(Format::Ebnf, "a ::= ('x' a?) - 'x'", "not-regular", "('x' a?) - 'x'", "recursive");
     fails(Format::Ebnf, "a ::= b - 'x'\nb ::= '(' b? ')'", "not-regular", "b - 'x'", "recursive");
     fails(Format::Ebnf, "a ::= 'x' - [a-z]", "empty-difference", "'x' - [a-z]", "nothing");
+}
+
+#[test]
+fn gbnf_takes_what_llama_cpp_takes() {
+    let redefined = "root ::= \"0\"\na ::= \"x\"\na ::= \"y\"\nroot ::= a";
+    check(Format::Gbnf, redefined, &["y"], &["x", "0"]);
+    warns(Format::Gbnf, redefined, &[("duplicate-rule", "root"), ("duplicate-rule", "a")]);
+    fails(Format::Ebnf, redefined, "duplicate-rule", "a", "line 2");
+
+    let endless = "root ::= \"a\"\nx ::= \"b\" x";
+    check(Format::Gbnf, endless, &["a"], &["b"]);
+    warns(Format::Gbnf, endless, &[("unused-rule", "x")]);
+}
+
+#[test]
+fn a_hash_comment_does_not_change_the_dialect() {
+    for (rules, accepted, rejected) in [
+        ("root ::= [#x61-#x7A]+", "abc", "#6"),
+        ("root ::= [a-c] - 'b'", "a", "b"),
+        ("root = 'a', ['b'];", "a", "b"),
+        ("root ::= \"\\n\" [a-c]", "\na", "\\na"),
+    ] {
+        let source = format!("# it's x ::= y\n#1. a = b\n{rules} # why\n#");
+        check(Format::Ebnf, &source, &[accepted], &[rejected]);
+    }
+    fails(Format::EbnfW3c, "root ::= 'a' #41", "syntax", "#", "unexpected");
 }

@@ -26,6 +26,13 @@ pub(super) fn translate_token(
     Ok(cx.grammar.tokens(ids))
 }
 
+/// Whether `token` lists end tokens and no others.
+pub(super) fn is_end_token(cx: &Context<'_>, token: &TokenReference) -> bool {
+    let Some(vocabulary) = cx.vocabulary else { return false };
+    let listed = listed_ids(&token.listed, vocabulary);
+    !token.negated && listed.is_ok_and(|ids| ids.is_within(&end_tokens(vocabulary)))
+}
+
 /// With no tokenizer, a named token stands for its spelling.
 fn translate_without_tokenizer(
     cx: &mut Context<'_>,

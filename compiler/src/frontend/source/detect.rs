@@ -139,7 +139,9 @@ fn format_of_line(indented: &str) -> Option<Format> {
     let is_in_name = |c: char| c.is_alphanumeric() || "_-$?!.".contains(c);
     let after_name = line.trim_start_matches(is_in_name);
     let name = &line[..line.len() - after_name.len()];
-    if name.trim_start_matches(['?', '!']) == "start" && after_name.trim_start().starts_with(':') {
+    if name.trim_start_matches(['?', '!']) == "start"
+        && after_name.trim_start().starts_with([':', '['])
+    {
         return Some(Format::Lark);
     }
     let is_top_yaml_key = after_name.starts_with(':') && !indented.starts_with([' ', '\t']);

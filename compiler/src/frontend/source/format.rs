@@ -28,6 +28,8 @@ pub enum Format {
     StructuralTag,
     /// Any JSON value.
     Json,
+    /// llguidance's dialect of Lark, which is what OpenAI and the inference servers mean by Lark.
+    Llguidance,
 }
 
 impl Format {
@@ -43,6 +45,7 @@ impl Format {
         Self::Choice,
         Self::StructuralTag,
         Self::Json,
+        Self::Llguidance,
     ];
 
     /// The name that `--format` takes.
@@ -54,6 +57,7 @@ impl Format {
             Self::EbnfW3c => "ebnf-w3c",
             Self::EbnfIso => "ebnf-iso",
             Self::Lark => "lark",
+            Self::Llguidance => "llguidance",
             Self::Regex => "regex",
             Self::Choice => "choice",
             Self::StructuralTag => "structural-tag",

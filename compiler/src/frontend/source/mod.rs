@@ -183,7 +183,8 @@ impl Source {
     pub(crate) fn may_hold_json(&self) -> bool {
         match self.format {
             Format::Json | Format::JsonSchema | Format::StructuralTag => true,
-            format => format == Format::Lark && self.text.contains("%json"),
+            Format::Lark | Format::Llguidance => self.text.contains("%json"),
+            _ => false,
         }
     }
 

@@ -47,7 +47,7 @@ pub(crate) enum Language {
     BareSchema,
     /// A structural tag in JSON, with no request around it.
     BareTag,
-    /// EBNF if it looks like that, and otherwise Lark. vLLM takes either under `grammar`.
+    /// EBNF if it looks like that, and otherwise llguidance's Lark. vLLM takes either under `grammar`.
     EbnfOrLark,
 }
 
@@ -61,7 +61,7 @@ impl From<GrammarSyntax> for Language {
     fn from(syntax: GrammarSyntax) -> Self {
         match syntax {
             GrammarSyntax::Gbnf => Self::Format(Format::Gbnf),
-            GrammarSyntax::Lark => Self::Format(Format::Lark),
+            GrammarSyntax::Lark => Self::Format(Format::Llguidance),
         }
     }
 }
@@ -153,6 +153,7 @@ impl ParseMemo {
             Language::Format(Format::EbnfW3c) => return rules(RuleLanguage::EbnfW3c),
             Language::Format(Format::EbnfIso) => return rules(RuleLanguage::EbnfIso),
             Language::Format(Format::Lark) => return rules(RuleLanguage::Lark),
+            Language::Format(Format::Llguidance) => return rules(RuleLanguage::Llguidance),
             Language::EbnfOrLark => return rules(ebnf_or_lark(text)),
         };
         Ok(Parsed::Spec(spec))
@@ -186,7 +187,7 @@ fn structural_tag(document: Arc<Document>, nesting: usize) -> Spec {
 fn ebnf_or_lark(text: &str) -> RuleLanguage {
     match detect::detect("", text) {
         Ok(detected) if detected.format == Format::Ebnf => RuleLanguage::Ebnf,
-        _ => RuleLanguage::Lark,
+        _ => RuleLanguage::Llguidance,
     }
 }
 

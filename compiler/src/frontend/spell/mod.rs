@@ -26,6 +26,7 @@ mod walk;
 
 pub(crate) use markers::{Markers, fixed_text};
 pub(crate) use notation::Notation;
+pub(crate) use shared::{gap, with_gaps};
 pub(crate) use walk::{Spelled, Spelling, spell_schema};
 
 use crate::base::grammar::Expr;

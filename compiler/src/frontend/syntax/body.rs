@@ -1,7 +1,7 @@
 //! Assembles the body of a rule from a flat run of symbols.
 //!
-//! From the tightest to the loosest, the operators are: a postfix repetition, ISO's prefix count,
-//! `-`, sequence, and `|`. So `a b* - c | d` is `(a ((b*) - c)) | d`.
+//! From the tightest to the loosest, the operators are: llguidance's `~`, a postfix repetition, ISO's
+//! prefix count, `-`, sequence, `&` and `|`. So `a b* - c | d` is `(a ((b*) - c)) | d`.
 //!
 //! A postfix operator is applied as it arrives. The other items of a sequence wait until the
 //! sequence ends, because a later postfix operator may still claim their operand. An opening
@@ -46,6 +46,10 @@ pub(super) enum BodySymbol {
     /// ISO's `3 *`, a repetition of what follows it.
     Times(u64),
     Minus,
+    /// llguidance's `&`
+    And,
+    /// llguidance's `~` before an operand.
+    Not,
 }
 
 impl BodySymbol {
@@ -77,10 +81,14 @@ enum PendingItem {
 struct BracketContents {
     /// The finished alternatives, or the finished arguments of a template.
     branches: Vec<SyntaxId>,
-    /// The finished parts of the branch being read.
+    /// The sequences before each `&` of the branch being read.
+    conjuncts: Vec<SyntaxId>,
+    /// The finished parts of the sequence being read.
     parts: Vec<SyntaxId>,
     /// The items after those parts.
     pending: Vec<PendingItem>,
+    /// The place of a `~` that waits for its operand.
+    negation: Option<Span>,
 }
 
 struct OpenBracket {
@@ -110,15 +118,29 @@ impl<'a> BodyBuilder<'a> {
         symbol: BodySymbol,
         span: Span,
     ) -> Result<(), Diagnostic> {
+        if !matches!(symbol, BodySymbol::Atom(_) | BodySymbol::Open(_)) {
+            self.check_no_negation()?;
+        }
         let item = match symbol {
-            BodySymbol::Atom(kind) => PendingItem::Operand(tree.push(kind, span)),
-            BodySymbol::Close(kind) => PendingItem::Operand(self.close(tree, kind, span)?),
+            BodySymbol::Atom(kind) => {
+                let atom = tree.push(kind, span);
+                self.negate_if_asked(tree, atom)
+            }
+            BodySymbol::Close(kind) => {
+                let brackets = self.close(tree, kind, span)?;
+                self.negate_if_asked(tree, brackets)
+            }
             BodySymbol::Postfix { min, max } => {
                 let bounds = Bounds::checked(min, max).map_err(|error| error.at(span.clone()))?;
                 PendingItem::Operand(self.repeat_last(tree, bounds, span)?)
             }
             BodySymbol::Times(count) => PendingItem::Times { count, span },
             BodySymbol::Minus => PendingItem::Minus(span),
+            BodySymbol::Not => {
+                self.innermost.negation = Some(span);
+                return Ok(());
+            }
+            BodySymbol::And => return self.end_conjunct(tree, span.start),
             BodySymbol::Open(kind) => return self.open(kind, span),
             BodySymbol::NextPart => return self.apply_operators(tree),
             BodySymbol::Or if !self.is_in_arguments() => return self.end_branch(tree, span.start),
@@ -139,6 +161,7 @@ impl<'a> BodyBuilder<'a> {
             let message = format!("this `{}` is never closed", &self.text[bracket.span.clone()]);
             return Err(syntax_error(bracket.span, message));
         }
+        self.check_no_negation()?;
         self.end_branch(tree, end)?;
         let body = join(tree, SyntaxKind::Choice, self.innermost.branches, end);
         debug_assert_eq!(body, tree.newest_node());
@@ -147,6 +170,21 @@ impl<'a> BodyBuilder<'a> {
 
     fn is_in_arguments(&self) -> bool {
         self.open_brackets.last().is_some_and(|bracket| bracket.kind == BracketKind::Arguments)
+    }
+
+    fn check_no_negation(&mut self) -> Result<(), Diagnostic> {
+        match self.innermost.negation.take() {
+            Some(span) => Err(syntax_error(span, "`~` has nothing after it to negate")),
+            None => Ok(()),
+        }
+    }
+
+    fn negate_if_asked(&mut self, tree: &mut SyntaxTree, operand: SyntaxId) -> PendingItem {
+        let Some(sign) = self.innermost.negation.take() else {
+            return PendingItem::Operand(operand);
+        };
+        let span = sign.start..tree.nodes[operand].span.end;
+        PendingItem::Operand(tree.push(SyntaxKind::Complement(operand), span))
     }
 
     /// Takes the last operand off the sequence, and applies the postfix operator at `span` to it.
@@ -209,9 +247,16 @@ impl<'a> BodyBuilder<'a> {
     }
 
     fn end_branch(&mut self, tree: &mut SyntaxTree, end: usize) -> Result<(), Diagnostic> {
+        self.end_conjunct(tree, end)?;
+        let conjuncts = take(&mut self.innermost.conjuncts);
+        self.innermost.branches.push(join(tree, SyntaxKind::Intersection, conjuncts, end));
+        Ok(())
+    }
+
+    fn end_conjunct(&mut self, tree: &mut SyntaxTree, end: usize) -> Result<(), Diagnostic> {
         self.apply_operators(tree)?;
         let parts = take(&mut self.innermost.parts);
-        self.innermost.branches.push(join(tree, SyntaxKind::Sequence, parts, end));
+        self.innermost.conjuncts.push(join(tree, SyntaxKind::Sequence, parts, end));
         Ok(())
     }
 
@@ -277,7 +322,7 @@ fn difference(
     Ok(tree.push(SyntaxKind::Repeat { item, bounds }, start..minus.end))
 }
 
-/// The sequence or choice of `items`, or the item itself if there is only one. With no items, the
+/// The node of `kind` over `items`, or the item itself if there is only one. With no items, the
 /// node is placed at the offset `end`.
 fn join(
     tree: &mut SyntaxTree,

@@ -10,11 +10,16 @@
 //!
 //! - Two literals are one terminal exactly when they are spelled alike, so each literal is written
 //!   with the number of its spelling.
+//! - Translation may read plain Lark again as llguidance's, which decodes escapes in another way.
+//!   So the spelling of each string and pattern that has an escape is written.
 //! - An instance of a template is named after the spelling of its arguments, so that is written.
 //! - Brackets count towards the limits, and decide where a deep rule is split, so they all stay.
 
 use super::ebnf::{EbnfDialect, EbnfRules};
-use super::lark::{InlineSchema, LarkStatements, StatementHead, StatementKind};
+use super::lark::{
+    InlineSchema, LarkDialect, LarkScope, LarkStatements, StatementHead, StatementKind,
+    TerminalOptions,
+};
 use super::names::ResolvedRules;
 use super::tokens::{ListedTokens, TokenReference};
 use super::tree::{RuleDefinition, SyntaxId, SyntaxKind, SyntaxNode, SyntaxTree};
@@ -46,7 +51,8 @@ impl ParsedRules {
 
 fn write_ebnf(rules: &EbnfRules, meaning: &mut Meaning) {
     // The targets follow from the names in the tree.
-    let EbnfRules { dialect, rules: ResolvedRules { tree, targets: _ }, start } = rules;
+    let EbnfRules { dialect, rules: ResolvedRules { tree, targets: _ }, start, is_stated_gbnf } =
+        rules;
     meaning.add_word(match dialect {
         EbnfDialect::Gbnf => "gbnf",
         EbnfDialect::W3c => "ebnf-w3c",
@@ -54,11 +60,22 @@ fn write_ebnf(rules: &EbnfRules, meaning: &mut Meaning) {
     });
     write_tree(tree, GroupBrackets::Dropped, meaning);
     write_count(start.index(), meaning);
+    meaning.add_number((*is_stated_gbnf).into());
 }
 
 fn write_lark(statements: &LarkStatements, text: &str, meaning: &mut Meaning) {
-    let LarkStatements { tree, heads } = statements;
-    meaning.add_word("lark");
+    let LarkStatements { dialect, tree, heads, scopes } = statements;
+    meaning.add_word(match dialect {
+        LarkDialect::Plain => "lark",
+        LarkDialect::Llguidance => "llguidance",
+    });
+    write_count(scopes.len(), meaning);
+    // The heads tell which statements lie in the span of a scope.
+    for LarkScope { parent, span: _, ignores_once, ignores_at_start } in scopes.iter() {
+        write_count(parent.map_or(0, Id::index), meaning);
+        meaning.add_number((*ignores_once).into());
+        meaning.add_number((*ignores_at_start).into());
+    }
     write_tree(tree, GroupBrackets::Kept, meaning);
     for head in heads.iter() {
         write_head(head, meaning);
@@ -76,7 +93,8 @@ fn is_unparsed_schema(node: &SyntaxNode) -> bool {
 }
 
 fn write_head(head: &StatementHead, meaning: &mut Meaning) {
-    let StatementHead { kind, parameters } = head;
+    let StatementHead { kind, parameters, scope } = head;
+    write_count(scope.index(), meaning);
     meaning.add_word(match kind {
         StatementKind::Define => "define",
         StatementKind::Import => "import",
@@ -97,6 +115,13 @@ fn write_spellings(tree: &SyntaxTree, text: &str, meaning: &mut Meaning) {
     for node in tree.nodes.iter() {
         if node.kind.is_literal() {
             write_count(spellings.intern(spelling_of(node)).index(), meaning);
+        }
+        if matches!(
+            node.kind,
+            SyntaxKind::Text(_) | SyntaxKind::Chars(_) | SyntaxKind::Pattern { .. }
+        ) {
+            let spelling = spelling_of(node);
+            meaning.add_text(if spelling.contains('\\') { spelling } else { "" });
         }
         if let SyntaxKind::TemplateCall { template: _, arguments } = &node.kind {
             let arguments = arguments.iter().map(|&argument| &tree.nodes[argument]);
@@ -163,6 +188,17 @@ fn write_node(kind: &SyntaxKind, positions: &IdVec<SyntaxId, usize>, meaning: &m
             write_operator("call", arguments);
             meaning.add_text(template);
         }
+        SyntaxKind::Intersection(operands) => write_operator("and", operands),
+        SyntaxKind::Complement(operand) => write_operator("not", &[*operand]),
+        SyntaxKind::Attributed { parts, options } => {
+            write_operator("attributed", parts);
+            write_options(*options, meaning);
+        }
+        SyntaxKind::Substrings(chunks) => {
+            meaning.add_word("substrings");
+            write_count(chunks.len(), meaning);
+            chunks.iter().for_each(|chunk| meaning.add_text(chunk));
+        }
         SyntaxKind::Name(name) => write_labelled("name", name, meaning),
         SyntaxKind::Text(text) => write_labelled("text", text, meaning),
         SyntaxKind::Pattern { pattern, flags } => {
@@ -183,6 +219,13 @@ fn write_bounds(Bounds { min, max }: Bounds, meaning: &mut Meaning) {
         Some(max) => meaning.add_number(max),
         None => meaning.add_word("unbounded"),
     }
+}
+
+fn write_options(options: TerminalOptions, meaning: &mut Meaning) {
+    let TerminalOptions { is_lazy, has_stop, max_tokens } = options;
+    meaning.add_number(is_lazy.into());
+    meaning.add_number(has_stop.into());
+    write_bounds(Bounds { min: 0, max: max_tokens }, meaning);
 }
 
 fn write_token(token: &TokenReference, meaning: &mut Meaning) {

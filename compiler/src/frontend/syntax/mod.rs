@@ -31,7 +31,7 @@ pub(crate) mod tree;
 
 use crate::base::{Allowance, Diagnostic};
 use ebnf::{EbnfDialect, EbnfRules};
-use lark::LarkStatements;
+use lark::{LarkDialect, LarkStatements};
 
 /// A range of bytes in a source's text.
 pub(crate) type Span = std::ops::Range<usize>;
@@ -44,7 +44,9 @@ pub(crate) enum RuleLanguage {
     Ebnf,
     EbnfW3c,
     EbnfIso,
+    /// The Lark of the `lark` package, unless only llguidance can read the text.
     Lark,
+    Llguidance,
 }
 
 /// A parsed source. Its spans are offsets into the text that it was parsed from.
@@ -73,7 +75,8 @@ pub(crate) fn parse(
         RuleLanguage::Ebnf => ebnf::parse(text, None, allowance),
         RuleLanguage::EbnfW3c => ebnf::parse(text, Some(EbnfDialect::W3c), allowance),
         RuleLanguage::EbnfIso => ebnf::parse(text, Some(EbnfDialect::Iso), allowance),
-        RuleLanguage::Lark => lark::parse(text, allowance),
+        RuleLanguage::Lark => lark::parse_in_either_dialect(text, allowance),
+        RuleLanguage::Llguidance => lark::parse(text, LarkDialect::Llguidance, allowance),
     }
 }
 

@@ -9,7 +9,15 @@ use rustc_hash::FxHashMap;
 /// a source of many unused rules would take quadratic time.
 const MAX_TOP_RULE_CANDIDATES: usize = 64;
 
-/// A syntax tree in which every name has exactly one definition.
+/// What a second definition of a name does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Redefinition {
+    Fails,
+    /// The earlier one stays in the tree, and nothing refers to it.
+    Replaces,
+}
+
+/// A syntax tree in which every name refers to exactly one definition.
 #[derive(Clone, Debug)]
 pub(crate) struct ResolvedRules {
     pub tree: SyntaxTree,
@@ -18,11 +26,17 @@ pub(crate) struct ResolvedRules {
 }
 
 impl ResolvedRules {
-    /// Fails if a name is defined twice, or is used and never defined.
-    pub fn new(tree: SyntaxTree, text: &str) -> Result<Self, Diagnostic> {
+    /// Fails if a name is used and never defined.
+    pub fn new(
+        tree: SyntaxTree,
+        text: &str,
+        redefinition: Redefinition,
+    ) -> Result<Self, Diagnostic> {
         let mut by_name = FxHashMap::default();
         for (id, definition) in tree.definitions.enumerate() {
-            if let Some(first) = by_name.insert(definition.name.as_str(), id) {
+            if let Some(first) = by_name.insert(definition.name.as_str(), id)
+                && redefinition == Redefinition::Fails
+            {
                 let first_span = &tree.definitions[first].name_span;
                 let second_span = &definition.name_span;
                 return Err(duplicate_rule(&definition.name, text, first_span, second_span));

@@ -1,6 +1,6 @@
 //! Sources with equal meanings must compile alike, and rewording a source must keep its meaning.
 
-use super::RuleLanguage::{self, Ebnf, EbnfIso, EbnfW3c, Gbnf, Lark};
+use super::RuleLanguage::{self, Ebnf, EbnfIso, EbnfW3c, Gbnf, Lark, Llguidance};
 use super::{ParsedRules, parse};
 use crate::base::{Allowance, Diagnostic, Interrupt, Limits, Options};
 use crate::{Compiler, Format, Source};
@@ -120,6 +120,32 @@ fn edits_to_lark_change_the_meaning() {
     ];
     all_differ(Lark, &sources);
     all_differ(Lark, &[r#"start: %json {"const": }"#, r#"start: %json {"type": }"#]);
+}
+
+#[test]
+fn edits_to_llguidance_change_the_meaning() {
+    let sources = [
+        "start: /a/",
+        "start[lazy]: /a/",
+        "start[max_tokens=1]: /a/",
+        "start[max_tokens=2]: /a/",
+        "start[stop=/b/]: /a/",
+        "start[suffix=/b/]: /a/",
+        "start: ~/a/",
+        "start: /a/ & /b/",
+        "start: /a/\n%llguidance {\"ignore_once\": true}",
+        "start: /a/\n%llguidance {\"allow_initial_skip\": true}",
+        "start: %lark {start: /a/ %ignore /b/}",
+        "start: %lark {start: /a/} %ignore /b/",
+        r#"start: %regex {"substring_chars": "ab"}"#,
+        r#"start: %regex {"substring_words": "ab"}"#,
+        r#"start: %json {"x-guidance": {"whitespace_flexible": true}}"#,
+        r#"start: %json {"x-guidance": {"whitespace_flexible": false}}"#,
+    ];
+    all_differ(Llguidance, &sources);
+    assert_ne!(meaning(Lark, sources[0]), meaning(Llguidance, sources[0]));
+    // Lark decodes these alike, but the anchor has them read as llguidance does.
+    all_differ(Lark, &[r#"start: /^a/ "\b""#, r#"start: /^a/ "\\b""#]);
 }
 
 #[test]

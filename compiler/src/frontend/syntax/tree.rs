@@ -9,11 +9,12 @@
 //! ```
 
 use super::Span;
-use super::lark::InlineSchema;
 use super::lark::library::LibraryTerminal;
+use super::lark::{InlineSchema, TerminalOptions};
 use super::tokens::TokenReference;
 use crate::base::grammar::{Bounds, RangeSet};
 use crate::base::{Id, IdVec, define_id};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 define_id! {
@@ -48,7 +49,7 @@ pub(crate) enum SyntaxKind {
         kept: SyntaxId,
         removed: SyntaxId,
     },
-    /// Lark's `/pattern/flags`, in Python's syntax.
+    /// Lark's `/pattern/flags`, in the syntax of Python, or for llguidance that of Rust.
     Pattern {
         pattern: String,
         flags: String,
@@ -62,16 +63,30 @@ pub(crate) enum SyntaxKind {
         template: String,
         arguments: Vec<SyntaxId>,
     },
+    /// llguidance's `a & b`.
+    Intersection(Vec<SyntaxId>),
+    /// llguidance's `~a`.
+    Complement(SyntaxId),
+    /// llguidance's `%regex {…}`: any run of neighbouring chunks.
+    Substrings(Vec<String>),
+    /// The body of a rule whose attributes make it one terminal, and then its suffix if it has one.
+    Attributed {
+        parts: Vec<SyntaxId>,
+        options: TerminalOptions,
+    },
 }
 
 impl SyntaxKind {
     /// The operands that a match of this node is made of. What a difference removes is not one.
     pub fn parts(&self) -> &[SyntaxId] {
         match self {
-            Self::Sequence(items) | Self::Choice(items) => items,
-            Self::Repeat { item: part, .. } | Self::Difference { kept: part, .. } => {
-                std::slice::from_ref(part)
-            }
+            Self::Sequence(items)
+            | Self::Choice(items)
+            | Self::Intersection(items)
+            | Self::Attributed { parts: items, .. } => items,
+            Self::Repeat { item: part, .. }
+            | Self::Difference { kept: part, .. }
+            | Self::Complement(part) => std::slice::from_ref(part),
             _ => &[],
         }
     }
@@ -84,14 +99,23 @@ impl SyntaxKind {
             | Self::Token(_)
             | Self::Pattern { .. }
             | Self::Imported(_)
-            | Self::Schema(_) => true,
+            | Self::Schema(_)
+            | Self::Substrings(_) => true,
             Self::Name(_)
             | Self::Sequence(_)
             | Self::Choice(_)
             | Self::Repeat { .. }
             | Self::Difference { .. }
-            | Self::TemplateCall { .. } => false,
+            | Self::TemplateCall { .. }
+            | Self::Intersection(_)
+            | Self::Complement(_)
+            | Self::Attributed { .. } => false,
         }
+    }
+
+    /// Whether the node and its parts make one terminal, even where they stand in a rule.
+    pub fn is_compound_terminal(&self) -> bool {
+        matches!(self, Self::Intersection(_) | Self::Complement(_) | Self::Attributed { .. })
     }
 
     /// Any number of matches of `item`.
@@ -118,7 +142,7 @@ pub(crate) struct RuleDefinition {
 
 impl RuleDefinition {
     /// Every node of the definition, operands first.
-    pub fn nodes(&self) -> impl Iterator<Item = SyntaxId> + use<> {
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = SyntaxId> + use<> {
         (self.first_node.index()..self.body.index() + 1).map(SyntaxId::from_index)
     }
 }
@@ -147,9 +171,9 @@ impl SyntaxTree {
         SyntaxId::from_index(self.nodes.len() - 1)
     }
 
-    /// The first definition called `name`.
+    /// The last definition called `name`.
     pub fn find(&self, name: &str) -> Option<DefinitionId> {
-        self.definitions.ids().find(|&id| self.definitions[id].name == name)
+        self.definitions.ids().rev().find(|&id| self.definitions[id].name == name)
     }
 
     /// The name of every definition, in order.
@@ -161,6 +185,18 @@ impl SyntaxTree {
     pub fn definition_of(&self, node: SyntaxId) -> &RuleDefinition {
         let index = self.definitions.partition_point(|definition| definition.body < node);
         &self.definitions[DefinitionId::from_index(index)]
+    }
+
+    /// The nodes of `definition` that lie inside a compound terminal.
+    pub fn inside_compound_terminals(&self, definition: &RuleDefinition) -> FxHashSet<SyntaxId> {
+        let mut inside = FxHashSet::default();
+        for node in definition.nodes().rev() {
+            let kind = &self.nodes[node].kind;
+            if kind.is_compound_terminal() || inside.contains(&node) {
+                inside.extend(kind.parts());
+            }
+        }
+        inside
     }
 
     /// The bytes from a definition's name to the end of its body.

@@ -175,7 +175,7 @@ pub(super) fn look_up_class(class: &str) -> Option<RangeSet> {
     }
 }
 
-fn to_range_set(class: &ClassUnicode) -> RangeSet {
+pub(super) fn to_range_set(class: &ClassUnicode) -> RangeSet {
     let ranges = class.iter().map(|range| (range.start().into(), range.end().into()));
     RangeSet::new(ranges).intersect(&RangeSet::any_char())
 }

@@ -9,7 +9,7 @@ use crate::frontend::regular::Result;
 
 /// The deepest nesting of groups, whatever the limits say. The passes over a pattern recurse, and
 /// this keeps them from overflowing the stack.
-const MAX_NESTING: usize = 128;
+pub(super) const MAX_NESTING: usize = 128;
 
 /// What the opening of a group says that it is.
 enum GroupOpening {

@@ -6,13 +6,16 @@
 //!
 //! A pattern is parsed into a [`RegexNode`] tree ([`parse`], [`groups`], [`class`], [`escapes`]).
 //! The tree becomes an automaton ([`build`]) or an expression of the grammar form ([`to_expr`]).
+//! llguidance's patterns are parsed as [`rust`] does, and Lark's are checked for [`dead_branches`].
 
 mod build;
 mod class;
 mod counts;
+mod dead_branches;
 mod escapes;
 mod groups;
 mod parse;
+mod rust;
 mod to_expr;
 mod tree;
 mod widths;

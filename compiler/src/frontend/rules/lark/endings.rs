@@ -11,7 +11,7 @@
 //! the same effect on each terminal that the node can begin with are equivalent for that node, and
 //! it is analysed under one *representative* of them only.
 
-use super::restrictions::{RestrictionId, Restrictions, TerminalMatches};
+use super::restrictions::{Lexer, RestrictionId, TerminalMatches};
 use super::terminals::{LarkTerminals, TerminalId};
 use crate::base::{Allowance, Diagnostic, IdVec, Work};
 use crate::frontend::rules::analysis::{nodes_with_a_match, operands};
@@ -82,7 +82,7 @@ struct RestrictionEffect {
 pub(super) struct EndingAnalysis<'a> {
     pub rules: &'a ResolvedRules,
     pub terminals: &'a LarkTerminals,
-    pub restrictions: Restrictions<'a>,
+    pub lexer: Box<dyn Lexer + 'a>,
     pub can_be_empty: IdVec<SyntaxId, bool>,
     pub is_summarised: IdVec<SyntaxId, bool>,
     allowance: Allowance<'a>,
@@ -105,12 +105,13 @@ impl<'a> EndingAnalysis<'a> {
     pub fn new(
         rules: &'a ResolvedRules,
         terminals: &'a LarkTerminals,
+        lexer: Box<dyn Lexer + 'a>,
         allowance: Allowance<'a>,
     ) -> Self {
         Self {
             rules,
             terminals,
-            restrictions: Restrictions::new(terminals, allowance),
+            lexer,
             can_be_empty: nodes_with_a_match(rules, |node| terminals.can_be_empty(node)),
             is_summarised: choose_summarised_nodes(&rules.tree),
             allowance,
@@ -197,7 +198,7 @@ impl<'a> EndingAnalysis<'a> {
             endings.insert(MatchEnding::Empty);
         }
         if let Some(terminal) = self.terminals.of_node[node] {
-            let matches = self.restrictions.matches(terminal, restriction)?;
+            let matches = self.lexer.matches(terminal, restriction)?;
             endings.extend(matches.keys().copied().map(MatchEnding::Leaves));
             return Ok(endings);
         }
@@ -281,8 +282,8 @@ impl<'a> EndingAnalysis<'a> {
         self.check_table_size(self.representatives.len())?;
         let mut changed = BTreeMap::new();
         for &terminal in self.first_terminals(node).iter() {
-            let matches = self.restrictions.matches(terminal, restriction)?;
-            if matches != self.restrictions.matches(terminal, RestrictionId::FREE)? {
+            let matches = self.lexer.matches(terminal, restriction)?;
+            if matches != self.lexer.matches(terminal, RestrictionId::FREE)? {
                 changed.insert(terminal, matches);
             }
         }

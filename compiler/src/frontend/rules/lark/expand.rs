@@ -15,7 +15,7 @@ use super::is_terminal_name;
 use crate::base::{Allowance, Code, Diagnostic, Id};
 use crate::frontend::syntax::Span;
 use crate::frontend::syntax::errors::{duplicate_rule, syntax_error, undefined_rule};
-use crate::frontend::syntax::lark::{LarkStatements, StatementKind};
+use crate::frontend::syntax::lark::{LarkDialect, LarkStatements, StatementKind};
 use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode, SyntaxTree};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -82,7 +82,7 @@ fn group_by_name<'a>(
     text: &str,
     statements: &'a LarkStatements,
 ) -> Result<FxHashMap<&'a str, NameStatements>, Diagnostic> {
-    let LarkStatements { tree, heads } = statements;
+    let LarkStatements { tree, heads, .. } = statements;
     // Lark reads the imports first, wherever they stand.
     let mut order: Vec<_> = heads.ids().collect();
     order.sort_by_key(|&id| heads[id].kind != StatementKind::Import);
@@ -216,11 +216,24 @@ impl<'a> StatementExpander<'a> {
         Ok(())
     }
 
-    /// Writes [`IGNORE_RULE`], if anything is ignored. An `%ignore` of anything but a terminal's
-    /// name first gets a terminal of its own.
+    /// Writes [`IGNORE_RULE`], if anything is ignored.
     fn write_ignore_rule(&mut self) -> Result<(), Diagnostic> {
-        let tree = &self.statements.tree;
         let Some(&first) = self.ignore_statements.first() else { return Ok(()) };
+        let ignored_names = match self.statements.dialect {
+            LarkDialect::Plain => self.ignored_terminal_of_each_statement()?,
+            LarkDialect::Llguidance => self.ignored_terminal_of_each_scope()?,
+        };
+        let span = &self.statements.tree.definitions[first].name_span;
+        let branches = ignored_names.into_iter().map(|name| self.output.nodes.push(name)).collect();
+        let any_ignored = self.output.push(SyntaxKind::Choice(branches), span.clone());
+        self.output.push(SyntaxKind::star(any_ignored), span.clone());
+        self.output.define(IGNORE_RULE.to_owned(), span.clone());
+        Ok(())
+    }
+
+    /// An `%ignore` of anything but a terminal's name gets a terminal of its own.
+    fn ignored_terminal_of_each_statement(&mut self) -> Result<Vec<SyntaxNode>, Diagnostic> {
+        let tree = &self.statements.tree;
         let mut ignored_names = Vec::new();
         for statement in self.ignore_statements.clone() {
             let body = &tree.nodes[tree.definitions[statement].body];
@@ -236,12 +249,26 @@ impl<'a> StatementExpander<'a> {
             ignored_names
                 .push(SyntaxNode { kind: SyntaxKind::Name(name), span: body.span.clone() });
         }
-        let span = &tree.definitions[first].name_span;
-        let branches = ignored_names.into_iter().map(|name| self.output.nodes.push(name)).collect();
-        let any_ignored = self.output.push(SyntaxKind::Choice(branches), span.clone());
-        self.output.push(SyntaxKind::star(any_ignored), span.clone());
-        self.output.define(IGNORE_RULE.to_owned(), span.clone());
-        Ok(())
+        Ok(ignored_names)
+    }
+
+    /// llguidance joins all that one grammar ignores into one terminal.
+    fn ignored_terminal_of_each_scope(&mut self) -> Result<Vec<SyntaxNode>, Diagnostic> {
+        let LarkStatements { tree, heads, .. } = self.statements;
+        let mut ignored_names = Vec::new();
+        let statements = self.ignore_statements.clone();
+        for of_scope in statements.chunk_by(|&a, &b| heads[a].scope == heads[b].scope) {
+            let mut branches = Vec::new();
+            for &statement in of_scope {
+                branches.push(self.copy_body(statement, &[], BodyOwner::Terminal)?);
+            }
+            let name = format!("IGNORED.{}", ignored_names.len() + 1);
+            let span = &tree.definitions[of_scope[0]].name_span;
+            self.output.push(SyntaxKind::Choice(branches), span.clone());
+            self.output.define(name.clone(), span.clone());
+            ignored_names.push(SyntaxNode { kind: SyntaxKind::Name(name), span: span.clone() });
+        }
+        Ok(ignored_names)
     }
 
     /// Copies the body of `statement` to the output, with `arguments` in place of its parameters.
@@ -251,17 +278,23 @@ impl<'a> StatementExpander<'a> {
         arguments: &[SyntaxNode],
         owner: BodyOwner,
     ) -> Result<SyntaxId, Diagnostic> {
-        let LarkStatements { tree, heads } = self.statements;
+        let LarkStatements { tree, heads, .. } = self.statements;
         let definition = &tree.definitions[statement];
         let mut copies: Vec<CopiedNode> = Vec::new();
+        let inside_terminals = tree.inside_compound_terminals(definition);
         for id in definition.nodes() {
             let copy_of = |part: SyntaxId| copies[part.index() - definition.first_node.index()];
             let mut node = tree.nodes[id].clone();
             match &mut node.kind {
-                SyntaxKind::Sequence(parts) | SyntaxKind::Choice(parts) => {
+                SyntaxKind::Sequence(parts)
+                | SyntaxKind::Choice(parts)
+                | SyntaxKind::Intersection(parts)
+                | SyntaxKind::Attributed { parts, .. } => {
                     *parts = parts.iter().map(|&part| copy_of(part).with_ignored).collect();
                 }
-                SyntaxKind::Repeat { item, .. } => *item = copy_of(*item).with_ignored,
+                SyntaxKind::Repeat { item, .. } | SyntaxKind::Complement(item) => {
+                    *item = copy_of(*item).with_ignored
+                }
                 SyntaxKind::Name(name) => {
                     let mut bindings = heads[statement].parameters.iter().zip(arguments);
                     match bindings.find(|(parameter, _)| *parameter == name) {
@@ -276,6 +309,7 @@ impl<'a> StatementExpander<'a> {
                 }
                 _ => {}
             }
+            let owner = if inside_terminals.contains(&id) { BodyOwner::Terminal } else { owner };
             copies.push(self.push_copy(node, owner));
         }
         Ok(self.output.newest_node())
@@ -285,7 +319,7 @@ impl<'a> StatementExpander<'a> {
     fn push_copy(&mut self, node: SyntaxNode, owner: BodyOwner) -> CopiedNode {
         let is_terminal = match &node.kind {
             SyntaxKind::Name(name) => is_terminal_name(name),
-            kind => kind.is_literal(),
+            kind => kind.is_literal() || kind.is_compound_terminal(),
         };
         let span = node.span.clone();
         let bare = self.output.nodes.push(node);
@@ -314,7 +348,7 @@ impl<'a> StatementExpander<'a> {
         arguments: Vec<SyntaxNode>,
         span: &Span,
     ) -> Result<String, Diagnostic> {
-        let LarkStatements { tree, heads } = self.statements;
+        let LarkStatements { tree, heads, .. } = self.statements;
         let Some(base) = self.base_of(template) else {
             return Err(undefined_rule(template, span, tree.names()));
         };

@@ -64,8 +64,12 @@ pub(super) fn literal_pattern(literal: &SyntaxNode) -> Result<String, Diagnostic
         }
         SyntaxKind::Pattern { pattern, flags } => Ok(with_flags(pattern, flags)),
         SyntaxKind::Imported(terminal) => Ok(terminal.pattern.to_owned()),
-        _ => Err(syntax_error(literal.span.clone(), "only a rule can hold a token or `%json`")),
+        _ => Err(opaque_in_terminal(&literal.span)),
     }
+}
+
+pub(super) fn opaque_in_terminal(span: &Span) -> Diagnostic {
+    syntax_error(span.clone(), "only a rule can hold a token or `%json`")
 }
 
 struct FragmentJoiner<'a> {
@@ -125,7 +129,7 @@ impl FragmentJoiner<'_> {
 }
 
 /// The error for a terminal that names a rule, or that leads back to itself.
-fn invalid_use(terminal: &str, used_name: &str, span: &Span) -> Diagnostic {
+pub(super) fn invalid_use(terminal: &str, used_name: &str, span: &Span) -> Diagnostic {
     let message = if is_terminal_name(used_name) {
         format!("the terminal `{terminal}` is recursive")
     } else {

@@ -17,25 +17,31 @@
 //! | [`restrictions`] | finds what a terminal matches under a restriction, and which it leaves |
 //! | [`endings`] | finds the restrictions that each part of a rule can leave |
 //! | [`variants`] | writes the variants of each rule in the grammar form |
+//!
+//! llguidance's dialect has terminals and restrictions of its own, in [`llguidance`], and shares the
+//! other passes. Both build automata as a [`reachable`] graph.
 
 mod endings;
 mod expand;
 mod fragments;
+mod llguidance;
+mod reachable;
 mod restrictions;
 mod terminals;
 #[cfg(test)]
 mod tests;
 mod variants;
 
-use super::analysis::{check_every_rule_ends, unused_rule};
+use super::analysis::{check_rules_end, unused_rule};
 use crate::base::grammar::Expr;
 use crate::base::{Code, Diagnostic, Id};
 use crate::frontend::context::Context;
-use crate::frontend::syntax::lark::{LarkStatements, StatementKind};
-use crate::frontend::syntax::names::ResolvedRules;
+use crate::frontend::syntax::lark::{LarkDialect, LarkStatements, StatementKind};
+use crate::frontend::syntax::names::{Redefinition, ResolvedRules};
 use crate::frontend::syntax::tree::{DefinitionId, RuleDefinition};
 use endings::EndingAnalysis;
 pub(crate) use expand::IGNORE_RULE;
+use restrictions::{Lexer, Restrictions};
 use terminals::LarkTerminals;
 
 const RUNS_ON_HELP: &str =
@@ -47,33 +53,65 @@ pub(super) fn translate(
     statements: &LarkStatements,
 ) -> Result<Expr, Diagnostic> {
     let tree = expand::expand(text, statements, cx.allowance())?;
-    let rules = ResolvedRules::new(tree, text)?;
-    let definitions = &rules.tree.definitions;
+    let rules = ResolvedRules::new(tree, text, Redefinition::Fails)?;
 
     // Each terminal takes the ignored text after it, so a whole text is any ignored text and then
     // the start rule.
     let start = rules.start_named("start")?;
     let mut roots = Vec::from_iter(rules.tree.find(expand::IGNORE_RULE));
     roots.push(start);
-    let whole_text: Vec<_> = roots.iter().map(|&root| definitions[root].body).collect();
-
     let unreached = rules.unreached(&roots);
-    let terminals = LarkTerminals::new(cx, text, &rules, &unreached)?;
-    check_every_rule_ends(&rules)?;
-    for id in unreached {
-        if is_written_out(statements, &definitions[id]) {
-            cx.warnings.push(unused_rule(&definitions[id]));
-        }
-    }
+    let grammar = LarkGrammar { text, statements, rules, start, roots, unreached };
 
-    let mut analysis = EndingAnalysis::new(&rules, &terminals, cx.allowance());
-    let endings = analysis.solve(&whole_text)?;
-    if endings.is_empty() {
-        let message = "no text matches: some terminal always runs on into what must follow it";
-        let error = Diagnostic::new(Code::EmptyLanguage, message).with_help(RUNS_ON_HELP);
-        return Err(error.at(definitions[start].name_span.clone()));
+    match statements.dialect {
+        LarkDialect::Plain => {
+            let terminals = LarkTerminals::new(cx, text, &grammar.rules, &grammar.unreached)?;
+            check_rules_end(&grammar.rules, &[])?;
+            let restrictions = Restrictions::new(&terminals, cx.allowance());
+            grammar.write(cx, &terminals, Box::new(restrictions))
+        }
+        LarkDialect::Llguidance => llguidance::translate(cx, &grammar),
     }
-    variants::write(cx, analysis, &whole_text, &endings)
+}
+
+/// A source whose statements have been made into plain rules.
+struct LarkGrammar<'a> {
+    text: &'a str,
+    statements: &'a LarkStatements,
+    rules: ResolvedRules,
+    start: DefinitionId,
+    /// The rules that a whole text matches in turn.
+    roots: Vec<DefinitionId>,
+    /// The rules that those do not lead to, in order.
+    unreached: Vec<DefinitionId>,
+}
+
+impl LarkGrammar<'_> {
+    /// The expression for the whole texts, in which `lexer` says where each terminal ends.
+    fn write<'a, 'c: 'a>(
+        &'a self,
+        cx: &'a mut Context<'c>,
+        terminals: &'a LarkTerminals,
+        lexer: Box<dyn Lexer + 'a>,
+    ) -> Result<Expr, Diagnostic> {
+        let definitions = &self.rules.tree.definitions;
+        for &id in &self.unreached {
+            if is_written_out(self.statements, &definitions[id]) {
+                cx.warnings.push(unused_rule(&definitions[id]));
+            }
+        }
+
+        let whole_text: Vec<_> = self.roots.iter().map(|&root| definitions[root].body).collect();
+        let mut analysis = EndingAnalysis::new(&self.rules, terminals, lexer, cx.allowance());
+        let mut endings = analysis.solve(&whole_text)?;
+        endings.retain(|ending| ending.left().is_none_or(|left| analysis.lexer.may_end(left)));
+        if endings.is_empty() {
+            let message = "no text matches: some terminal always runs on into what must follow it";
+            let error = Diagnostic::new(Code::EmptyLanguage, message).with_help(RUNS_ON_HELP);
+            return Err(error.at(definitions[self.start].name_span.clone()));
+        }
+        variants::write(cx, analysis, &whole_text, &endings)
+    }
 }
 
 /// Lark tells terminals from rules by the case of their first letter.

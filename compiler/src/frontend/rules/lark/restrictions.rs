@@ -9,21 +9,18 @@
 //! of the forbidden prefixes running beside its own. The match fails if it completes one of them,
 //! and otherwise leaves what remains of them together with the terminal's own.
 
-use super::terminals::{LarkTerminal, LarkTerminals, PatternTerminal, TerminalId};
-use crate::base::grammar::{GrammarForm, Graph, RangeSet};
-use crate::base::{Allowance, Diagnostic, IdVec, Interner, Work, define_id};
+use super::reachable::{
+    EdgeTo, ReachableGraph, ReachedId, STEPS_PER_GRAPH_STATE, shortest_continuations,
+};
+use super::terminals::{LarkTerminals, PatternTerminal, TerminalId};
+use crate::base::{Allowance, Diagnostic, Interner, Work, define_id};
 use crate::frontend::regular::Dfa;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::rc::Rc;
 
 /// The state in which every [`Dfa`] starts.
 const DFA_START: u32 = 0;
-
-/// The steps charged for each state of a graph that is made into a [`Dfa`]. One terminal may need
-/// many such automata, each of them within the limit, so their sum is estimated beforehand.
-const STEPS_PER_GRAPH_STATE: usize = 50;
 
 define_id! {
     /// A set of forbidden prefixes. Equal sets have equal ids.
@@ -31,13 +28,26 @@ define_id! {
 }
 
 impl RestrictionId {
-    /// Forbids nothing.
+    /// The one that a text starts under. In plain Lark it forbids nothing.
     pub const FREE: Self = Self(0);
 }
 
 /// The non-empty texts that a terminal can match under some restriction, grouped by the restriction
 /// that each leaves.
 pub(super) type TerminalMatches = BTreeMap<RestrictionId, Dfa>;
+
+/// Says where terminals end, in one dialect's way.
+pub(super) trait Lexer {
+    /// What `terminal` can match under `restriction`.
+    fn matches(
+        &mut self,
+        terminal: TerminalId,
+        restriction: RestrictionId,
+    ) -> Result<Rc<TerminalMatches>, Diagnostic>;
+
+    /// Whether a text may end under `restriction`.
+    fn may_end(&self, restriction: RestrictionId) -> bool;
+}
 
 /// The restrictions found so far, and what the terminals match under them.
 pub(super) struct Restrictions<'a> {
@@ -69,9 +79,10 @@ impl<'a> Restrictions<'a> {
         debug_assert_eq!(free, RestrictionId::FREE);
         Self { terminals, allowance, forbidden, known_matches: FxHashMap::default() }
     }
+}
 
-    /// What `terminal` can match under `restriction`.
-    pub fn matches(
+impl Lexer for Restrictions<'_> {
+    fn matches(
         &mut self,
         terminal: TerminalId,
         restriction: RestrictionId,
@@ -80,10 +91,10 @@ impl<'a> Restrictions<'a> {
         if let Some(known) = self.known_matches.get(&key) {
             return Ok(Rc::clone(known));
         }
-        let matches = match &self.terminals.all[terminal] {
+        let matches = match self.terminals.pattern(terminal) {
             // Only the restriction is of use here. The texts are a placeholder.
-            LarkTerminal::Opaque(_) => Rc::new([(RestrictionId::FREE, Dfa::any())].into()),
-            LarkTerminal::Pattern(pattern) => {
+            None => Rc::new([(RestrictionId::FREE, Dfa::any())].into()),
+            Some(pattern) => {
                 if restriction == RestrictionId::FREE || self.can_affect(restriction, pattern) {
                     let found = self.find_matches(pattern, restriction);
                     Rc::new(found.map_err(|error| error.at(pattern.span.clone()))?)
@@ -96,6 +107,12 @@ impl<'a> Restrictions<'a> {
         Ok(matches)
     }
 
+    fn may_end(&self, _: RestrictionId) -> bool {
+        true
+    }
+}
+
+impl Restrictions<'_> {
     /// Whether some forbidden prefix and some text of `terminal` begin with the same character.
     fn can_affect(&self, restriction: RestrictionId, terminal: &PatternTerminal) -> bool {
         for (forbidden_first, _) in self.forbidden[restriction].edges(DFA_START) {
@@ -176,78 +193,4 @@ fn paired_edges(texts: &Dfa, forbidden: &Dfa, state: PairedState) -> Vec<EdgeTo<
         edges.push(EdgeTo { chars: unrestricted, target });
     }
     edges
-}
-
-/// The non-empty texts that lead from `start` to an accepting state without passing through one.
-fn shortest_continuations(
-    dfa: &Dfa,
-    start: u32,
-    allowance: Allowance<'_>,
-) -> Result<Dfa, Diagnostic> {
-    // Every accepting state is replaced by `None`, which has no edges.
-    let graph = ReachableGraph::explore(Some(start), |state| {
-        let Some(state) = state else { return Vec::new() };
-        let mut edges = Vec::new();
-        for &(ref chars, next) in dfa.edges(state) {
-            let target = if dfa.is_accepting(next) { None } else { Some(next) };
-            edges.push(EdgeTo { chars: chars.clone(), target });
-        }
-        edges
-    });
-    match graph.states.find(&None) {
-        Some(end) => graph.texts_ending_in(&[end], allowance),
-        None => Ok(Dfa::none()),
-    }
-}
-
-define_id! {
-    /// A state of a [`ReachableGraph`]. The first is the start.
-    struct ReachedId;
-}
-
-struct EdgeTo<S> {
-    chars: RangeSet,
-    target: S,
-}
-
-/// The states that can be reached from a start, and the edges between them.
-struct ReachableGraph<S> {
-    states: Interner<ReachedId, S>,
-    edges: IdVec<ReachedId, Vec<EdgeTo<ReachedId>>>,
-}
-
-impl<S: Copy + Eq + Hash> ReachableGraph<S> {
-    fn explore(start: S, edges_from: impl Fn(S) -> Vec<EdgeTo<S>>) -> Self {
-        let mut states = Interner::default();
-        let mut edges = IdVec::default();
-        states.intern(start);
-        while edges.len() < states.len() {
-            let mut numbered = Vec::new();
-            for EdgeTo { chars, target } in edges_from(states[edges.next_id()]) {
-                if !chars.is_empty() {
-                    numbered.push(EdgeTo { chars, target: states.intern(target) });
-                }
-            }
-            edges.push(numbered);
-        }
-        Self { states, edges }
-    }
-
-    /// The texts that lead from the start to one of `ends`.
-    fn texts_ending_in(
-        &self,
-        ends: &[ReachedId],
-        allowance: Allowance<'_>,
-    ) -> Result<Dfa, Diagnostic> {
-        let mut grammar = GrammarForm::default();
-        let accepting = ends.iter().map(|end| end.0).collect();
-        let mut graph = Graph { edges: Vec::new(), accepting };
-        for (from, edges) in self.edges.enumerate() {
-            for edge in edges {
-                graph.edges.push((from.0, grammar.chars(&edge.chars), edge.target.0));
-            }
-        }
-        let expr = grammar.graph(graph);
-        Dfa::from_expr(&grammar, expr, allowance)
-    }
 }

@@ -6,7 +6,7 @@
 use super::fragments::{literal_pattern, terminal_patterns};
 use super::is_terminal_name;
 use crate::base::grammar::Expr;
-use crate::base::{Diagnostic, IdVec, Interner, define_id};
+use crate::base::{Code, Diagnostic, IdVec, Interner, define_id};
 use crate::frontend::context::Context;
 use crate::frontend::regular::{Dfa, Regex, RegexDialect};
 use crate::frontend::rules::tokens::translate_token;
@@ -17,6 +17,7 @@ use crate::frontend::syntax::lark::InlineSchema;
 use crate::frontend::syntax::names::ResolvedRules;
 use crate::frontend::syntax::tree::{DefinitionId, SyntaxId, SyntaxKind, SyntaxNode};
 use sgc_spec::json::Document;
+use std::borrow::Cow;
 
 define_id! {
     /// One of the [`LarkTerminals`], numbered in the order of their first use.
@@ -25,8 +26,10 @@ define_id! {
 
 pub(super) enum LarkTerminal {
     Pattern(PatternTerminal),
-    /// A whole token or a `%json` value. It heeds no restriction and leaves none.
+    /// A whole token or a `%json` value. No other terminal runs into it, nor it into another.
     Opaque(Expr),
+    /// Another terminal, in a place where its matches leave other restrictions.
+    Alias(TerminalId),
 }
 
 /// A terminal that takes as much text as its pattern can.
@@ -42,6 +45,8 @@ pub(super) struct PatternTerminal {
     pub as_written: Option<Expr>,
     /// Lark refuses a terminal that can be empty. Here, as in llguidance, it is optional.
     pub can_be_empty: bool,
+    /// llguidance's bound on the tokens of one match.
+    pub max_tokens: Option<u64>,
 }
 
 pub(super) struct LarkTerminals {
@@ -89,9 +94,23 @@ impl LarkTerminals {
 
     /// Whether `node` can be empty, if it is a terminal.
     pub fn can_be_empty(&self, node: SyntaxId) -> Option<bool> {
-        match &self.all[self.of_node[node]?] {
-            LarkTerminal::Pattern(terminal) => Some(terminal.can_be_empty),
-            LarkTerminal::Opaque(_) => Some(false),
+        let pattern = self.pattern(self.of_node[node]?);
+        Some(pattern.is_some_and(|pattern| pattern.can_be_empty))
+    }
+
+    /// The terminal that `terminal` is an alias of, or else itself.
+    pub fn original(&self, terminal: TerminalId) -> TerminalId {
+        match self.all[terminal] {
+            LarkTerminal::Alias(original) => original,
+            _ => terminal,
+        }
+    }
+
+    /// The pattern of `terminal`, unless it is opaque.
+    pub fn pattern(&self, terminal: TerminalId) -> Option<&PatternTerminal> {
+        match &self.all[self.original(terminal)] {
+            LarkTerminal::Pattern(pattern) => Some(pattern),
+            _ => None,
         }
     }
 }
@@ -116,24 +135,35 @@ fn literal_terminal(
     match &literal.kind {
         SyntaxKind::Token(token) => translate_token(cx, token, span).map(LarkTerminal::Opaque),
         SyntaxKind::Schema(schema) => {
-            translate_schema(cx, text, schema, rule_name).map(LarkTerminal::Opaque)
+            let document = schema_document(cx, text, schema)?;
+            let spelled =
+                spell::spell_schema(cx, &spell::Spelling::json(), document.root(), rule_name)?;
+            Ok(LarkTerminal::Opaque(spelled.expr))
         }
         _ => pattern_terminal(cx, None, &literal_pattern(literal)?, span),
     }
 }
 
-fn translate_schema(
-    cx: &mut Context<'_>,
+pub(super) fn schema_document<'a>(
+    cx: &Context<'_>,
     text: &str,
-    schema: &InlineSchema,
-    rule_name: &str,
-) -> Result<Expr, Diagnostic> {
-    let document = match &schema.document {
-        Some(document) => document,
+    schema: &'a InlineSchema,
+) -> Result<Cow<'a, Document>, Diagnostic> {
+    Ok(match &schema.document {
+        Some(document) => Cow::Borrowed(document),
         // This reports what is wrong, unless a brace in a JSON comment only hid the real end.
-        None => &Document::parse_at(text, schema.start, cx.options.limits.nesting)?,
-    };
-    Ok(spell::spell_schema(cx, &spell::Spelling::json(), document.root(), rule_name)?.expr)
+        None => Cow::Owned(Document::parse_at(text, schema.start, cx.options.limits.nesting)?),
+    })
+}
+
+/// Fails if a match of `regex`, which is written at `span`, can depend on the text around it.
+pub(super) fn check_looks_inside(regex: &Regex, span: &Span) -> Result<(), Diagnostic> {
+    if regex.looks_outside() {
+        let what = "a look-ahead, look-behind, anchor or `\\b` that sees outside its terminal";
+        let help = "a terminal already takes all that it can; put any other condition in the rules";
+        return Err(unsupported(span.clone(), what).with_help(help));
+    }
+    Ok(())
 }
 
 fn pattern_terminal(
@@ -145,11 +175,7 @@ fn pattern_terminal(
     let allowance = cx.allowance();
     let place = |error: Diagnostic| error.at(span.clone());
     let regex = Regex::parse(pattern, RegexDialect::Python, allowance).map_err(place)?;
-    if regex.looks_outside() {
-        let what = "a look-ahead, look-behind, anchor or `\\b` that sees outside its terminal";
-        let help = "a terminal already takes all that it can; put any other condition in the rules";
-        return Err(unsupported(span.clone(), what).with_help(help));
-    }
+    check_looks_inside(&regex, span)?;
     let consumed = regex.preferred(allowance).map_err(place)?;
     let texts = consumed.minus(&Dfa::words([""]), allowance).map_err(place)?;
     // `a|ab` describes `ab`, but `re.match` stops after the `a`.
@@ -157,6 +183,8 @@ fn pattern_terminal(
     let as_written = if consumes_all_described {
         Some(regex.to_expr(&mut cx.grammar, allowance).map_err(place)?)
     } else {
+        let example = regex.dead_branch_example(&consumed, allowance);
+        cx.warnings.extend(example.map(|example| dead_branch(&example, span)));
         None
     };
     Ok(LarkTerminal::Pattern(PatternTerminal {
@@ -165,5 +193,15 @@ fn pattern_terminal(
         texts,
         as_written,
         can_be_empty: consumed.matches(""),
+        max_tokens: None,
     }))
+}
+
+fn dead_branch(example: &str, span: &Span) -> Diagnostic {
+    let example = example.escape_debug();
+    let message = format!(
+        "the alternative for `{example}` can never win, since Lark takes the first that matches"
+    );
+    let help = "put the longer alternative first, or use `--format llguidance`";
+    Diagnostic::new(Code::AmbiguousDialect, message).at(span.clone()).with_help(help)
 }

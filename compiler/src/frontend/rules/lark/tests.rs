@@ -94,9 +94,7 @@ fn faults_are_named() {
     let refused = |source, place, words| fails(Lark, source, "unsupported-construct", place, words);
     refused("start: A\n%declare A", "%declare", "post-lexer");
     refused("%import .other.A", ".other.A", "only `common`");
-    refused("start[lazy]: /a+/", "[lazy]", "attribute");
-    refused("start: %regex {}", "%regex", "not supported");
-    refused("start: A\nA: /a/ & /b/", "&", "terminals");
+    refused("start[eager]: /a+/", "eager", "attribute");
     refused("start: /if\\b/", "/if\\b/", "outside its terminal");
     refused("start: A\nA: /(?<!x)a/", "A", "outside its terminal");
     let fails = |source, code, place, words| fails(Lark, source, code, place, words);
@@ -141,4 +139,23 @@ fn terminals_that_cannot_clash_make_no_variants() {
     names.sort_unstable();
     let expected = "%ignore CONSTANT FUNCTION IGNORED.1 NUMBER atom power product start sum unary";
     assert_eq!(names.join(" "), expected);
+}
+
+#[test]
+fn an_alternative_that_never_wins_is_reported() {
+    check(Lark, "start: /<|<=/", &["<"], &["<="]);
+    warns(Lark, "start: /<|<=/", &[("ambiguous-dialect", "/<|<=/")]);
+    warns(Lark, "start: N\nN: \"x\" /([1-9]|1[0-2])/", &[("ambiguous-dialect", "N")]);
+    for source in ["start: /<=|</", "start: /(a|ab)c/", "start: /a+?/", "start: /a|a/ /(b|bc)d.*?/"]
+    {
+        warns(Lark, source, &[]);
+    }
+}
+
+#[test]
+fn a_source_that_needs_llguidance_is_read_as_that() {
+    for needs in ["\"!\" & /./", "/^!$/", "/[!&&[^a]]/", "%regex {\"substring_chars\": \"!\"}"] {
+        check(Lark, &format!("start: /<|<=/ END\nEND: {needs}"), &["<!", "<=!"], &["=!"]);
+    }
+    check(Lark, "%llguidance {}\nstart: /<|<=/", &["<"], &["<="]);
 }

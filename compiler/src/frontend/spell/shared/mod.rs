@@ -23,6 +23,7 @@ use super::quoting::{JSON, any_json_character};
 use crate::base::Whitespace;
 use crate::base::grammar::{Expr, GrammarForm, RangeSet};
 use crate::frontend::context::{Context, JsonExprs, JsonVariant, StringExprs};
+use std::mem::take;
 
 /// The spaces or tabs that may follow a line break under [`Whitespace::Flexible`]. This is room for
 /// sixteen levels of four spaces, and it stops a model that would write blanks without end.
@@ -43,17 +44,33 @@ fn exprs_of_variant(cx: &mut Context<'_>, variant: JsonVariant) -> JsonExprs {
         let plain = exprs_of_variant(cx, JsonVariant::default());
         distinct::build(&mut cx.grammar, variant.is_compared, plain)
     } else {
-        build(&mut cx.grammar, cx.options.whitespace)
+        let gap = gap(&mut cx.grammar, cx.options.whitespace);
+        let is_spaced = cx.options.whitespace == Whitespace::Spaced;
+        let gap_after = if is_spaced { cx.grammar.text(" ") } else { gap };
+        build(&mut cx.grammar, gap, gap_after)
     };
     cx.shared.json.insert(variant, exprs);
     exprs
 }
 
-fn build(grammar: &mut GrammarForm, whitespace: Whitespace) -> JsonExprs {
+/// Runs `spell` with other whitespace than that of the options: `gap_after` after each comma and
+/// colon, and `gap` in the other places.
+pub(crate) fn with_gaps<'a, T>(
+    cx: &mut Context<'a>,
+    gap: Expr,
+    gap_after: Expr,
+    spell: impl FnOnce(&mut Context<'a>) -> T,
+) -> T {
+    let usual = take(&mut cx.shared);
+    cx.shared.json.insert(JsonVariant::default(), build(&mut cx.grammar, gap, gap_after));
+    let result = spell(cx);
+    cx.shared = usual;
+    result
+}
+
+fn build(grammar: &mut GrammarForm, gap: Expr, gap_after: Expr) -> JsonExprs {
     // The bodies of the rules come first, and then their names. Later passes visit expressions and
     // rules in the order in which they were made.
-    let gap = gap(grammar, whitespace);
-    let gap_after = if whitespace == Whitespace::Spaced { grammar.text(" ") } else { gap };
     let comma = grammar.text(",");
     let colon = grammar.text(":");
     let quote = JSON.quote_expr(grammar);
@@ -98,7 +115,7 @@ fn shared_rule(grammar: &mut GrammarForm, name: &str, body: Expr) -> Expr {
 }
 
 /// The whitespace that may stand in one place.
-fn gap(grammar: &mut GrammarForm, whitespace: Whitespace) -> Expr {
+pub(crate) fn gap(grammar: &mut GrammarForm, whitespace: Whitespace) -> Expr {
     let not_empty = match whitespace {
         Whitespace::Compact | Whitespace::Spaced => return Expr::EMPTY,
         Whitespace::Any => {

@@ -8,10 +8,11 @@
 //! 2. Otherwise it is GBNF, unless it holds a `#xN` or is valid only as W3C EBNF.
 //! 3. Either gives way to ISO EBNF if its `[ ]` make more sense as optional parts.
 
-use super::read::{DialectParse, read, starts_like_iso};
+use super::read::{self, DialectParse, starts_like_iso};
 use super::{EbnfDialect, START_NAME, likeliest_start};
 use crate::base::{Allowance, Code, Diagnostic};
 use crate::frontend::syntax::Span;
+use crate::frontend::syntax::names::Redefinition;
 
 pub(super) fn read_in_likeliest_dialect(
     text: &str,
@@ -42,6 +43,14 @@ pub(super) fn read_in_likeliest_dialect(
         }
     };
     Ok(choose_classes_or_optionals(text, chosen, allowance))
+}
+
+fn read(
+    text: &str,
+    dialect: EbnfDialect,
+    allowance: Allowance<'_>,
+) -> Result<DialectParse, Diagnostic> {
+    read::read(text, dialect, Redefinition::Fails, allowance)
 }
 
 fn looks_like_w3c(parsed: &DialectParse) -> bool {

@@ -10,7 +10,7 @@ mod choose;
 mod clues;
 mod read;
 
-use super::names::ResolvedRules;
+use super::names::{Redefinition, ResolvedRules};
 use super::tree::DefinitionId;
 use super::{ParsedContent, ParsedRules};
 use crate::base::{Allowance, Diagnostic};
@@ -35,6 +35,8 @@ pub(crate) struct EbnfRules {
     pub dialect: EbnfDialect,
     pub rules: ResolvedRules,
     pub start: DefinitionId,
+    /// Whether the format says GBNF, so that what llama.cpp takes has to be taken.
+    pub is_stated_gbnf: bool,
 }
 
 /// Parses `text` in the `stated` dialect, or with none in the dialect that its content implies.
@@ -43,15 +45,17 @@ pub(super) fn parse(
     stated: Option<EbnfDialect>,
     allowance: Allowance<'_>,
 ) -> Result<ParsedRules, Diagnostic> {
+    let is_stated_gbnf = stated == Some(EbnfDialect::Gbnf);
+    let redefinition = if is_stated_gbnf { Redefinition::Replaces } else { Redefinition::Fails };
     let parsed = match stated {
-        Some(dialect) => read::read(text, dialect, allowance)?,
+        Some(dialect) => read::read(text, dialect, redefinition, allowance)?,
         None => choose::read_in_likeliest_dialect(text, allowance)?,
     };
     let start = match stated {
         Some(EbnfDialect::Gbnf) => parsed.rules.start_named(START_NAME)?,
         _ => likeliest_start(&parsed.rules)?,
     };
-    let rules = EbnfRules { dialect: parsed.dialect, rules: parsed.rules, start };
+    let rules = EbnfRules { dialect: parsed.dialect, rules: parsed.rules, start, is_stated_gbnf };
     Ok(ParsedRules { content: ParsedContent::Ebnf(rules), warnings: parsed.warnings })
 }
 

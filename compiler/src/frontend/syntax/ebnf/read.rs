@@ -11,7 +11,7 @@ use crate::base::{Allowance, Code, Diagnostic};
 use crate::frontend::syntax::body::{BodyBuilder, BodySymbol, BracketKind};
 use crate::frontend::syntax::errors::{syntax_error, unexpected_character, unsupported};
 use crate::frontend::syntax::literal::{self, EscapeStyle};
-use crate::frontend::syntax::names::ResolvedRules;
+use crate::frontend::syntax::names::{Redefinition, ResolvedRules};
 use crate::frontend::syntax::tokens::TokenReference;
 use crate::frontend::syntax::tree::{SyntaxKind, SyntaxTree};
 use crate::frontend::syntax::{Span, span_of};
@@ -39,6 +39,7 @@ pub(super) struct DialectParse {
 pub(super) fn read(
     text: &str,
     dialect: EbnfDialect,
+    redefinition: Redefinition,
     allowance: Allowance<'_>,
 ) -> Result<DialectParse, Diagnostic> {
     let mut reader = EbnfReader::new(text, dialect, allowance.limits.nesting)?;
@@ -47,7 +48,7 @@ pub(super) fn read(
         reader.read_pair(pair)?;
     }
     let EbnfReader { tree, clues, warnings, .. } = reader;
-    match ResolvedRules::new(tree, text) {
+    match ResolvedRules::new(tree, text, redefinition) {
         Ok(rules) => Ok(DialectParse { dialect, rules, clues, warnings }),
         Err(error) if dialect == EbnfDialect::Iso => Err(explain_iso_brackets(text, error)),
         Err(error) => Err(error),

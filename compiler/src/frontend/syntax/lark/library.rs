@@ -14,6 +14,17 @@ pub(crate) struct LibraryTerminal {
     pub pattern: &'static str,
 }
 
+impl LibraryTerminal {
+    /// The pattern of llguidance's terminal of this name, which has no lazy quantifiers.
+    pub fn llguidance_pattern(&self) -> &'static str {
+        match self.path {
+            "common.C_COMMENT" => r"/\*([^*]|\*+[^*/])*\*+/",
+            "common.ESCAPED_STRING" => r#""([^"\\]|\\.)*""#,
+            _ => self.pattern,
+        }
+    }
+}
+
 const fn terminal(
     path: &'static str,
     lark_length: usize,

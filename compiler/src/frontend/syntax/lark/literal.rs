@@ -2,8 +2,8 @@
 //!
 //! Lark decodes some escapes of a pattern before Python's `re` sees it, and llguidance does not.
 //! So `/a\x2e/` is `a.`, with a wildcard, to Lark, and an `a` and a full stop to llguidance. Where
-//! the two differ, Lark's reading is taken, with a warning. A pattern that only llguidance can read
-//! is read its way.
+//! the two differ, the plain dialect takes Lark's reading, with a warning. A pattern that only
+//! llguidance can read is read its way.
 
 use crate::base::{Allowance, Code, Diagnostic};
 use crate::frontend::regular::{Regex, RegexDialect};
@@ -11,6 +11,7 @@ use crate::frontend::syntax::Span;
 use crate::frontend::syntax::errors::{not_a_character, syntax_error};
 use crate::frontend::syntax::literal::backslash_escape;
 use crate::frontend::syntax::tree::SyntaxKind;
+use sgc_spec::json::Document;
 
 /// Besides the quote, the letters whose escapes Lark decodes itself.
 const DECODED_ESCAPES: &str = "Uuxnftr";
@@ -25,6 +26,24 @@ pub(super) fn decode_string(text: &str, span: Span) -> Result<String, Diagnostic
     let quote = char::from(quoted.as_bytes()[0]);
     let inside = span.start + 1..span.start + quoted.len() - 1;
     Ok(decode_escapes(text, inside, quote)?.replace(r"\\", r"\"))
+}
+
+/// The same for llguidance, whose strings are JSON's with `\xHH` added. A string that it would
+/// refuse is read as Lark does.
+pub(super) fn decode_llguidance_string(text: &str, span: Span) -> Result<String, Diagnostic> {
+    let quoted = text[span.clone()].trim_end_matches('i');
+    let pieces: Vec<_> = quoted.split(r"\\").map(|piece| piece.replace(r"\x", r"\u00")).collect();
+    let document = Document::parse(&pieces.join(r"\\"), 1).ok();
+    match document.as_ref().and_then(|document| document.root().as_str()) {
+        Some(decoded) => Ok(decoded.to_owned()),
+        None => decode_string(text, span),
+    }
+}
+
+/// The node for llguidance's `/pattern/flags`, in which nothing is decoded beforehand.
+pub(super) fn undecoded_pattern(written: &str) -> SyntaxKind {
+    let (pattern, flags) = written[1..].rsplit_once('/').unwrap_or_default();
+    SyntaxKind::Pattern { pattern: pattern.to_owned(), flags: flags.to_owned() }
 }
 
 /// The node for the `/pattern/flags` at `span`.

@@ -36,6 +36,7 @@ const MAX_NESTING: usize = 48;
 
 /// Translates a whole structural tag.
 pub(super) fn translate(cx: &mut Context<'_>, root: Value<'_>) -> Result<Expr> {
+    cx.may_be_followed = true;
     let mut translator =
         TagTranslator { markers: Markers::new(cx.vocabulary), cx, notations: FxHashMap::default() };
     let enclosing = Enclosing { closing: &[], name: ROOT_NAME, depth: 0 };

@@ -11,6 +11,7 @@
 //! the rule `item` that matches less than the rule is named `item/1`, `item/2` and so on.
 
 mod repetition;
+mod token_limit;
 
 use super::RUNS_ON_HELP;
 use super::endings::{EndingAnalysis, MatchEnding, MatchEndings};
@@ -187,12 +188,14 @@ impl VariantWriter<'_, '_> {
         restriction: RestrictionId,
         endings: &MatchEndings,
     ) -> Result<Expr, Diagnostic> {
-        let pattern = match &self.analysis.terminals.all[terminal] {
+        let original = self.analysis.terminals.original(terminal);
+        let pattern = match &self.analysis.terminals.all[original] {
             LarkTerminal::Opaque(expr) => return Ok(*expr),
             LarkTerminal::Pattern(pattern) => pattern,
+            LarkTerminal::Alias(_) => unreachable!("no alias is an original"),
         };
         let allowance = self.cx.allowance();
-        let matches = self.analysis.restrictions.matches(terminal, restriction)?;
+        let matches = self.analysis.lexer.matches(terminal, restriction)?;
         let mut texts = Dfa::none();
         for part in endings.iter().filter_map(|ending| matches.get(&ending.left()?)) {
             texts = texts.or(part, allowance).map_err(|error| error.at(pattern.span.clone()))?;
@@ -202,12 +205,13 @@ impl VariantWriter<'_, '_> {
         if can_be_empty {
             texts = texts.or(&Dfa::words([""]), allowance)?;
         }
-        let variant = TerminalVariant { terminal, texts };
+        let variant = TerminalVariant { terminal: original, texts };
         if let Some(&known) = self.terminal_variants.get(&variant) {
             return Ok(known);
         }
-        let mut expr = match pattern.as_written {
-            Some(as_written) if is_whole => as_written,
+        let mut expr = match (pattern.max_tokens, pattern.as_written) {
+            (Some(limit), _) => token_limit::write(self.cx, &variant.texts, limit)?,
+            (None, Some(as_written)) if is_whole => as_written,
             _ => variant.texts.to_expr(&mut self.cx.grammar),
         };
         if let Some(name) = &pattern.name {
