@@ -67,12 +67,14 @@ def random_grammar(rng: random.Random, nests: bool) -> str:
     if nests:
         again = f'| "1" {sequence("x", "y")} x {sequence("T")}'
     inner = rng.choice(["T", "T", f'%lark {{\nstart: "1" /a|b/ "b"?\n{rng.choice(IGNORES)}\n}}'])
+    # llguidance can miss a lazy match of one character, so the body has at least two.
+    body = f"{rng.choice([*PATTERNS, '/.+/'])} {rng.choice(PATTERNS)}"
     lines = [
         f"%llguidance {{{rng.choice(OPTIONS)}}}",
         f"start: {sequence('x', 'y', 'T')} | {sequence('x', 'z')}",
         f"x: {sequence('y', 'U')} {again}",
         f"y: {sequence('z', inner)} | [{sequence('U')}]",
-        f"z[{rng.choice(ATTRIBUTES)}]: {rng.choice([*patterns, 'T', '/.+/'])}",
+        f"z[{rng.choice(ATTRIBUTES)}]: {body}",
         f"T: {terminal()}",
         f"U: {rng.choice(patterns)}",
         ignore,
@@ -124,6 +126,10 @@ def compare(sgc: str, path: Path, tokenizer: LLTokenizer, seed: int) -> tuple[in
         {*short, *(written_text(start, rng) for _ in range(40))}, key=lambda t: (len(t), t)
     )
     theirs = [bool(end and end.is_accepting()) for end in (after(start, text) for text in texts)]
+    probe = start.deep_copy()
+    if not probe.is_accepting() and "panic" in probe.get_error():
+        print(f"skipped seed {seed}, on which llguidance panics")
+        return 0, 0, 0, 0
     rows = zip(texts, sgc_accepts(sgc, path, texts), theirs, strict=True)
     differences = [(text, verdict) for text, verdict, expected in rows if verdict != expected]
     faults = [(text, verdict) for text, verdict in differences if verdict or not nests]
