@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most points for which the rules are written apart. Each can make a copy of a rule.
-const MAX_SEPARATE_POINTS: usize = 300;
+const MAX_SEPARATE_POINTS: usize = 80;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Outlook {
@@ -54,11 +54,14 @@ pub(super) struct Outlooks {
     successors: Successors,
 }
 
+/// What comes after each set of terminals that can match together.
+type NextPoints = BTreeMap<Vec<TerminalId>, OutlookId>;
+
 enum Successors {
     /// Each use of a terminal is an alias, which has one outlook after it.
     OfAlias(FxHashMap<TerminalId, OutlookId>),
-    /// For each outlook, the one after each set of terminals that can match together.
-    OfWinners(IdVec<OutlookId, BTreeMap<Vec<TerminalId>, OutlookId>>),
+    /// Each outlook is a point of its own.
+    OfWinners(IdVec<OutlookId, NextPoints>),
 }
 
 impl Outlooks {
@@ -100,14 +103,12 @@ impl Outlooks {
             outlooks.any(|other| Some(other) != first)
         };
         if points.is_exact
-            && points.outlooks.len() <= MAX_SEPARATE_POINTS
             && points.after_node.values().any(differ)
+            && let Some(merged) = points.merged()
         {
-            return Ok(Self {
-                all: points.outlooks,
-                next_chars,
-                successors: Successors::OfWinners(points.next),
-            });
+            let all = merged.values().map(|(outlook, _)| (*outlook).clone()).collect();
+            let next = merged.values().map(|(_, next)| next.clone()).collect();
+            return Ok(Self { all, next_chars, successors: Successors::OfWinners(next) });
         }
 
         let mut all = Interner::<OutlookId, Outlook>::default();
@@ -160,7 +161,7 @@ struct PointFacts {
 struct Points {
     outlooks: IdVec<OutlookId, Outlook>,
     facts: IdVec<OutlookId, PointFacts>,
-    next: IdVec<OutlookId, BTreeMap<Vec<TerminalId>, OutlookId>>,
+    next: IdVec<OutlookId, NextPoints>,
     /// The points that can follow each use of a terminal.
     after_node: BTreeMap<SyntaxId, BTreeSet<OutlookId>>,
     is_exact: bool,
@@ -220,6 +221,27 @@ impl Points {
             );
         }
         Ok(())
+    }
+
+    /// The points that some text tells apart, unless they are too many. This is Moore's algorithm,
+    /// which splits classes of points until their members lead to the same classes.
+    fn merged(&self) -> Option<Interner<OutlookId, (&Outlook, NextPoints)>> {
+        let mut class_of = IdVec::<OutlookId, _>::filled(OutlookId::START, self.next.len());
+        loop {
+            let mut classes = Interner::default();
+            let mut finer = IdVec::default();
+            for (point, next) in self.next.enumerate() {
+                let next = next.iter().map(|(winners, &to)| (winners.clone(), class_of[to]));
+                finer.push(classes.intern((&self.outlooks[point], next.collect())));
+            }
+            if classes.len() > MAX_SEPARATE_POINTS {
+                return None;
+            }
+            if finer.iter().eq(class_of.iter()) {
+                return Some(classes);
+            }
+            class_of = finer;
+        }
     }
 
     /// One outlook for all the points that come `after` the terminal at `node`.
