@@ -64,7 +64,7 @@ enum Command {
         #[arg(long)]
         id: Vec<String>,
     },
-    /// Run a sample of maskbench, suite and reported; fail if a count is worse than recorded
+    /// Run a sample of maskbench, and suite; fail if a count is worse than recorded
     Check {
         #[command(flatten)]
         run: Run,

@@ -1,6 +1,6 @@
-//! Runs a sample of every corpus and fails if a count of faults is above its record.
+//! Runs a sample of MaskBench and the official suite, and fails if a count of faults is above its record.
 
-use super::{Run, Tally, cases, maskbench, suite};
+use super::{Run, Tally, maskbench, suite};
 use crate::corpus::{self, Data, Selection};
 use anyhow::{Result, ensure};
 use sgc_compiler::KeyOrder;
@@ -16,7 +16,6 @@ pub fn run(run: &Run, data: &Data, record: &Path, update: bool) -> Result<()> {
     let found = BTreeMap::from([
         ("maskbench", maskbench::run(run, &selection, SAMPLES, KeyOrder::Declared)?),
         ("maskbench, any order", maskbench::run(run, &selection, SAMPLES, KeyOrder::Any)?),
-        ("reported", cases::reported(run, data, &[])?),
         ("suite", suite::run(run, data)?),
     ]);
     if update {

@@ -122,6 +122,16 @@ impl Judge {
         for instance in &case.instances {
             let tokens = self.encode(&instance.text);
             let mut verdict = run(&grammar, &tokens);
+            // As for `sgc check`, the name of a special token may stand for that token.
+            if verdict != Verdict::Accepted
+                && let Some(tokenizer) =
+                    self.tokenizer.as_ref().filter(|_| case.format != "json-schema")
+                && tokenizer
+                    .encode_chat(&instance.text)
+                    .is_ok_and(|it| run(&grammar, &it) == Verdict::Accepted)
+            {
+                verdict = Verdict::Accepted;
+            }
             // A search that fails uses all its tries, and for an invalid text it should fail.
             let tries = if instance.valid { 20_000 } else { 200 };
             if case.reorder
