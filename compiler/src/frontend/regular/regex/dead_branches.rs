@@ -2,7 +2,7 @@
 //!
 //! An alternative is dead if the pattern describes fewer texts without it, but the engine consumes
 //! the same ones. That test builds two automata of the whole pattern, so it is made only for the
-//! alternatives whose shortest text loses to an earlier one.
+//! alternatives that have a text which loses to an earlier one.
 
 use super::Regex;
 use super::tree::RegexNode;
@@ -12,7 +12,7 @@ use crate::frontend::regular::Dfa;
 /// How many alternatives get the full test. A warning is not worth quadratic time.
 const MAX_SUSPECTS: usize = 16;
 
-/// An alternative that may be dead, and its shortest text.
+/// An alternative that may be dead, and the shortest of its texts that loses.
 struct Suspect<'a> {
     branch: &'a RegexNode,
     example: String,
@@ -45,9 +45,9 @@ impl RegexNode {
             && let Ok(consumed) = alone(self).preferred(allowance)
         {
             for branch in &operands[1..] {
-                let example =
-                    alone(branch).whole(allowance).ok().and_then(|texts| texts.shortest());
-                let losing = example.filter(|example| !consumed.matches(example));
+                let texts = alone(branch).whole(allowance);
+                let lost = texts.and_then(|texts| texts.minus(&consumed, allowance));
+                let losing = lost.ok().and_then(|texts| texts.shortest());
                 suspects.extend(losing.map(|example| Suspect { branch, example }));
             }
         }

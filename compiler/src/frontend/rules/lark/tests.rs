@@ -144,7 +144,9 @@ fn terminals_that_cannot_clash_make_no_variants() {
 #[test]
 fn an_alternative_that_never_wins_is_reported() {
     check(Lark, "start: /<|<=/", &["<"], &["<="]);
-    warns(Lark, "start: /<|<=/", &[("ambiguous-dialect", "/<|<=/")]);
+    for pattern in ["/<|<=/", "/<|<=?/", "/[0-9]|[0-9]{1,3}/", r"/\d+|\d+(\.\d+)?/"] {
+        warns(Lark, &format!("start: {pattern}"), &[("ambiguous-dialect", pattern)]);
+    }
     warns(Lark, "start: N\nN: \"x\" /([1-9]|1[0-2])/", &[("ambiguous-dialect", "N")]);
     for source in ["start: /<=|</", "start: /(a|ab)c/", "start: /a+?/", "start: /a|a/ /(b|bc)d.*?/"]
     {

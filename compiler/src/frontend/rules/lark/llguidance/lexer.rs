@@ -29,7 +29,7 @@ struct Restriction {
 struct Reading {
     /// It may be an alias.
     terminal: TerminalId,
-    /// An alias leaves the same outlook after any other, so it is always read under the first.
+    /// An alias leaves the same outlooks after any other, so it is always read under the first.
     outlook: OutlookId,
     /// The outlook that lists the terminal's rivals, if it has any.
     rivals_of: Option<OutlookId>,

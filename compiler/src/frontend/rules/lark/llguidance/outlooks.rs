@@ -4,7 +4,8 @@
 //! makes of the [walk](super::walk). Most often every use of a terminal is followed by one outlook,
 //! whatever came before. If not, and the automaton is exact and small, each state is an outlook of
 //! its own, and rules are written once for each that reaches them. Failing that, a use is followed
-//! by the union of its outlooks.
+//! by the union of its outlooks. A name seldom matches together with a keyword, so a use has a second
+//! union for its fewest winners, which leaves out what only the keyword is followed by.
 
 use super::scanner::Scanners;
 use super::terminals::{Lexeme, LexemeKind, Lexemes};
@@ -57,9 +58,17 @@ pub(super) struct Outlooks {
 /// What comes after each set of terminals that can match together.
 type NextPoints = BTreeMap<Vec<TerminalId>, OutlookId>;
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct AfterAlias {
+    /// The outlook that holds whatever the winners are.
+    any: OutlookId,
+    /// The fewest winners and their outlook, if that is another one.
+    fewest: Option<(Vec<TerminalId>, OutlookId)>,
+}
+
 enum Successors {
-    /// Each use of a terminal is an alias, which has one outlook after it.
-    OfAlias(FxHashMap<TerminalId, OutlookId>),
+    /// Each use of a terminal is an alias, and what comes before it makes no difference.
+    OfAlias(FxHashMap<TerminalId, AfterAlias>),
     /// Each outlook is a point of its own.
     OfWinners(IdVec<OutlookId, NextPoints>),
 }
@@ -115,13 +124,16 @@ impl Outlooks {
         all.intern(points.outlooks[OutlookId::START].clone());
         let mut aliases = FxHashMap::default();
         for (&node, after) in &points.after_node {
-            let outlook = all.intern(points.united(node, after));
+            let any = all.intern(points.united(node, after));
+            let (winners, after_fewest) = &points.after_fewest[&node];
+            let outlook = all.intern(points.united(node, after_fewest));
+            let fewest = (outlook != any).then(|| (winners.clone(), outlook));
             let original = terminal_at(terminals, node);
-            let alias = aliases.entry((original, outlook));
+            let alias = aliases.entry((original, AfterAlias { any, fewest }));
             let alias = alias.or_insert_with(|| terminals.all.push(LarkTerminal::Alias(original)));
             terminals.of_node[node] = Some(*alias);
         }
-        let of_alias = aliases.into_iter().map(|((_, outlook), alias)| (alias, outlook)).collect();
+        let of_alias = aliases.into_iter().map(|((_, after), alias)| (alias, after)).collect();
         Ok(Self {
             all: all.values().cloned().collect(),
             next_chars,
@@ -138,7 +150,12 @@ impl Outlooks {
         winners: &[TerminalId],
     ) -> Option<OutlookId> {
         match &self.successors {
-            Successors::OfAlias(outlooks) => outlooks.get(&terminal).copied(),
+            Successors::OfAlias(aliases) => {
+                aliases.get(&terminal).map(|after| match &after.fewest {
+                    Some((fewest, outlook)) if fewest == winners => *outlook,
+                    _ => after.any,
+                })
+            }
             Successors::OfWinners(outlooks) => outlooks[before].get(winners).copied(),
         }
     }
@@ -164,6 +181,8 @@ struct Points {
     next: IdVec<OutlookId, NextPoints>,
     /// The points that can follow each use of a terminal.
     after_node: BTreeMap<SyntaxId, BTreeSet<OutlookId>>,
+    /// For each use, the fewest winners that it is among, and the points that can follow those.
+    after_fewest: BTreeMap<SyntaxId, (Vec<TerminalId>, BTreeSet<OutlookId>)>,
     is_exact: bool,
     closing_nodes: FxHashSet<SyntaxId>,
 }
@@ -193,6 +212,19 @@ impl Points {
         points.is_exact = explorer.walker.is_exact;
         points.closing_nodes = explorer.walker.closing_nodes();
         Ok(points)
+    }
+
+    /// Notes that `point` follows the use at `node`, where that is among the `winners`.
+    fn add_after(&mut self, node: SyntaxId, winners: &[TerminalId], point: OutlookId) {
+        self.after_node.entry(node).or_default().insert(point);
+        let (fewest, after) = self.after_fewest.entry(node).or_default();
+        if after.is_empty() || winners.len() < fewest.len() {
+            *fewest = winners.to_vec();
+            after.clear();
+        }
+        if fewest == winners {
+            after.insert(point);
+        }
     }
 
     /// Reports what cannot be done as llguidance does it, for a use of `lexeme` before these points.
@@ -320,7 +352,7 @@ impl PointExplorer<'_, '_> {
             let steps = positions().map(|&position| self.walker.step_after(position)).collect();
             let point = self.point_after(steps, &winners)?;
             for position in positions() {
-                points.after_node.entry(position.node).or_default().insert(point);
+                points.add_after(position.node, &winners, point);
             }
             next.insert(winners, point);
         }

@@ -51,6 +51,18 @@ fn the_lexer_reads_on_while_any_expected_terminal_can() {
 }
 
 #[test]
+fn what_follows_a_keyword_is_no_rival_after_other_names() {
+    let sums = r#"start: CNAME | SIGNED_INT | start "-" start | "(" start ")" | "not" start
+        %import common (CNAME, SIGNED_INT)
+        %ignore " ""#;
+    check(Llguidance, sums, &["price-1", "a -1", "not -1", "(a-1)"], &["a 1"]);
+    let blocks = r#"start: ("say" /[^;]+/ ";" | CNAME "=" INT ";" | "{" start "}")+
+        %import common (CNAME, INT)
+        %ignore " ""#;
+    check(Llguidance, blocks, &["x=1;", "{x = 1;say a=b;}"], &["x=y;"]);
+}
+
+#[test]
 fn a_lazy_terminal_ends_its_rivals_too() {
     let calls = "start: call* TEXT\nTEXT: /(.|\\n)*/\nhead[lazy]: TEXT \"<f\"\ncall: head \"=1>\"";
     check(Llguidance, calls, &["", "a<g", "a<f=1>b<f=1>"], &["a<f", "a<f=2>", "<f=1><fx"]);
