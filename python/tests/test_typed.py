@@ -136,6 +136,7 @@ def test_a_decimal_has_exactly_the_values_that_pydantic_takes(constraints):
         (pydantic.PastDate, "in the past"),
         (pydantic.Json[int], "JSON inside a string"),
         (pydantic.ByteSize, "Pydantic's check"),
+        (pydantic.ImportString, "import_string"),
         (bounded(Decimal | int, gt=3), "Pydantic's check"),
         (bounded(dt.datetime, gt=dt.datetime(2020, 1, 1)), "bounds of a time"),
         (bounded(float, multiple_of=0.01), "beyond 1,000,000"),

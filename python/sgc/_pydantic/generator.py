@@ -144,7 +144,11 @@ class _Generator(GenerateJsonSchema):
         for function in schema.get("metadata", {}).get("pydantic_js_annotation_functions", ()):
             if isinstance(getattr(function, "__self__", None), WithJsonSchema) and self._is_typed:
                 self._note("a type whose schema is replaced by `WithJsonSchema`")
-        return super().generate_inner(schema)
+        json = super().generate_inner(schema)
+        # A type that writes its own schema keeps its validator from reaching `_narrow`.
+        if schema["type"] == "function-plain" and (gap := self._narrow(schema, json)):
+            self._note(gap)
+        return json
 
     def _note(self, gap: str) -> None:
         place = ".".join(self._places[-2:])
