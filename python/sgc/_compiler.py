@@ -1,5 +1,6 @@
 """`sgc.Compiler`."""
 
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,8 @@ from sgc._tools import tool_request
 from sgc._typed import TypedGrammar, schema_of
 
 T = TypeVar("T")
+
+logger = logging.getLogger("sgc")
 
 
 class Compiler:
@@ -58,10 +61,14 @@ class Compiler:
 
         From then on, a source that one of them was built from is answered by it with no compile.
         Such a grammar has the options that it was built with, unless a keyword says otherwise.
+        Artifacts for other tokenizers are logged and left out, unless the folder has only those.
         """
         path = Path(path)
         files = sorted(path.rglob("*.[sS][gG][cC]")) if path.is_dir() else [path]
-        return sum(self._compiler.preload(file) for file in files if not file.is_dir())
+        count, others = self._compiler.preload([file for file in files if not file.is_dir()])
+        for other in others:
+            logger.warning("%s is left out, since it is for another tokenizer", other)
+        return count
 
     def compile(
         self, source: object, *, format: str | None = None, **options: Unpack[Options]

@@ -136,6 +136,7 @@ def fill_bitmasks(
 
 @type_check_only
 class _CacheStats(TypedDict):
+    prebuilt_hits: int
     hits: int
     misses: int
     compile_seconds: float
@@ -180,7 +181,7 @@ class Source:
 @final
 class Compiler:
     def __new__(cls, vocabulary: Vocabulary, chat_template: str | None) -> Self: ...
-    def preload(self, path: _Path) -> int: ...
+    def preload(self, paths: list[Path]) -> tuple[int, list[Path]]: ...
     def compile(
         self, source: Source, cache: Cache | None, timeout: float | None
     ) -> tuple[Grammar, list[tuple[str, str]]]: ...

@@ -4,11 +4,16 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 /// Compiled grammars, kept in memory and, if `directory` is given, on disk.
 #[pyclass(frozen, module = "sgc")]
-pub(crate) struct Cache(pub sgc_compiler::Cache);
+pub(crate) struct Cache {
+    pub entries: sgc_compiler::Cache,
+    /// The requests that a compiler with this cache has answered from its preloaded artifacts.
+    pub prebuilt_hits: AtomicU64,
+}
 
 #[pymethods]
 impl Cache {
@@ -34,7 +39,7 @@ impl Cache {
             let invalid = |_| PyValueError::new_err("the expiry must be a number of seconds");
             cache = cache.with_expiry(Duration::try_from_secs_f64(seconds).map_err(invalid)?);
         }
-        Ok(Self(cache))
+        Ok(Self { entries: cache, prebuilt_hits: AtomicU64::new(0) })
     }
 
     /// The folder that the `sgc` command uses: `SGC_CACHE_DIR`, or one among the user's caches.
@@ -45,8 +50,9 @@ impl Cache {
 
     /// What this object has done since it was made.
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let stats = self.0.stats();
+        let stats = self.entries.stats();
         let dict = PyDict::new(py);
+        dict.set_item("prebuilt_hits", self.prebuilt_hits.load(Ordering::Relaxed))?;
         dict.set_item("hits", stats.hits)?;
         dict.set_item("misses", stats.misses)?;
         dict.set_item("compile_seconds", stats.compile_time.as_secs_f64())?;
@@ -57,11 +63,11 @@ impl Cache {
 
     /// Removes the folder's expired entries, then the oldest until it is within its limit.
     fn prune(&self, py: Python<'_>) -> PyResult<()> {
-        Ok(py.detach(|| self.0.prune())?)
+        Ok(py.detach(|| self.entries.prune())?)
     }
 
     /// Removes every entry, from memory and from the folder.
     fn clear(&self, py: Python<'_>) -> PyResult<()> {
-        Ok(py.detach(|| self.0.clear())?)
+        Ok(py.detach(|| self.entries.clear())?)
     }
 }

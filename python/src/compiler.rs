@@ -11,6 +11,7 @@ use sgc_compiler::internal::Caller;
 use sgc_compiler::{Compiled, Diagnostic, Options};
 use sgc_runtime::Artifact;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::{PoisonError, RwLock};
 
 /// The name of the tool format in which a chat template writes calls, or None if none fits.
@@ -42,14 +43,26 @@ impl Compiler {
         }
     }
 
-    /// Gives the number of grammars in the artifact.
-    fn preload(&self, py: Python<'_>, path: PathBuf) -> PyResult<usize> {
+    /// Loads the artifacts that are for this vocabulary. Gives the number of their grammars, and
+    /// the paths of the other artifacts. It is an error if there are only others.
+    fn preload(&self, py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<(usize, Vec<PathBuf>)> {
         py.detach(|| {
-            let artifact = Artifact::open(&path).map_err(|cause| match cause {
-                sgc_runtime::Error::Io { .. } => error::runtime(cause),
-                _ => in_artifact(&path, &cause),
-            })?;
-            self.add_prebuilt(artifact).map_err(|cause| in_artifact(&path, &cause))
+            let mut count = 0;
+            let mut others = Vec::new();
+            for path in &paths {
+                match open(path)?.with_vocabulary(self.compiler.vocabulary()) {
+                    Ok(artifact) => {
+                        count += self
+                            .add_prebuilt(&artifact)
+                            .map_err(|cause| in_artifact(path, &cause))?
+                    }
+                    Err(cause) => others.push((path, cause)),
+                }
+            }
+            match others.first() {
+                Some((path, cause)) if others.len() == paths.len() => Err(in_artifact(path, cause)),
+                _ => Ok((count, others.into_iter().map(|(path, _)| path.clone()).collect())),
+            }
         })
     }
 
@@ -63,12 +76,17 @@ impl Compiler {
     ) -> PyResult<(Grammar, Vec<(String, String)>)> {
         task::run(py, timeout, |interrupt| {
             let compiled = match self.find_prebuilt(source) {
-                Some(compiled) => Ok(compiled),
+                Some(compiled) => {
+                    if let Some(cache) = cache {
+                        cache.prebuilt_hits.fetch_add(1, Ordering::Relaxed);
+                    }
+                    Ok(compiled)
+                }
                 None => {
                     let Source { source, options, .. } = source;
                     match cache {
                         Some(cache) => {
-                            cache.0.compile_until(&self.compiler, source, options, interrupt)
+                            cache.entries.compile_until(&self.compiler, source, options, interrupt)
                         }
                         None => self.compiler.compile_until(source, options, interrupt),
                     }
@@ -87,9 +105,8 @@ impl Compiler {
 }
 
 impl Compiler {
-    fn add_prebuilt(&self, artifact: Artifact) -> Result<usize, Diagnostic> {
-        let artifact = artifact.with_vocabulary(self.compiler.vocabulary())?;
-        let count = self.prebuilt.preload(&artifact)?;
+    fn add_prebuilt(&self, artifact: &Artifact) -> Result<usize, Diagnostic> {
+        let count = self.prebuilt.preload(artifact)?;
         let mut known = self.prebuilt_options.write().unwrap_or_else(PoisonError::into_inner);
         for name in artifact.names() {
             let (_, options) = sgc_compiler::Source::recorded(&artifact.info(name)?)?;
@@ -115,6 +132,13 @@ impl Compiler {
             .into_iter()
             .find_map(|options| self.prebuilt.get(&self.compiler, &source.source, options))
     }
+}
+
+fn open(path: &Path) -> PyResult<Artifact> {
+    Artifact::open(path).map_err(|cause| match cause {
+        sgc_runtime::Error::Io { .. } => error::runtime(cause),
+        _ => in_artifact(path, &cause),
+    })
 }
 
 fn in_artifact(path: &Path, cause: &dyn std::fmt::Display) -> PyErr {

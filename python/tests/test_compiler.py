@@ -201,9 +201,24 @@ def test_prebuilt_grammars_answer_with_their_own_options(compiler, tmp_path):
     assert not accepts(server.json_schema(request), spaced)
     assert server.cache.stats()["misses"] == 0
     assert accepts(server.json_schema(request, whitespace="spaced"), spaced)
-    assert server.cache.stats()["misses"] == 1
+    counts = [server.cache.stats()[name] for name in ("prebuilt_hits", "hits", "misses")]
+    assert counts == [1, 0, 1]
     with pytest.raises(sgc.ArtifactError, match=r"review\.sgc: wrong tokenizer"):
         sgc.Compiler(TOKENIZERS / "sentencepiece").preload(tmp_path)
+
+
+def test_a_folder_may_hold_the_artifacts_of_several_tokenizers(tmp_path, caplog):
+    tokenizers = {"first": BYTE_LEVEL, "second": TOKENIZERS / "sentencepiece"}
+    for name, tokenizer in tokenizers.items():
+        sgc.Compiler(tokenizer).json_schema(Review).save(tmp_path / f"{name}.sgc")
+    for name, other in [("first", "second"), ("second", "first")]:
+        caplog.clear()
+        server = sgc.Compiler(tokenizers[name], cache=sgc.Cache())
+        assert server.preload(tmp_path) == 1
+        server.json_schema(Review)
+        assert server.cache.stats()["prebuilt_hits"] == 1
+        (message,) = caplog.messages
+        assert f"{other}.sgc is left out" in message
 
 
 def test_diff(compiler):
