@@ -240,8 +240,11 @@ fn a_hash_comment_does_not_change_the_dialect() {
         ("root = 'a', ['b'];", "a", "b"),
         ("root ::= \"\\n\" [a-c]", "\na", "\\na"),
     ] {
-        let source = format!("#xenon\n#1 # it's x ::= y\n{rules} #why\n#1. a = b\n#");
-        check(Format::Ebnf, &source, &[accepted], &[rejected]);
+        let spaced = format!("# it's x ::= y\n#1. a = b\n{rules} # why\n#");
+        let unspaced = format!("#xenon\n#1 # it's x ::= y\n{rules} #why\n#1. a = b\n#");
+        for source in [spaced, unspaced] {
+            check(Format::Ebnf, &source, &[accepted], &[rejected]);
+        }
     }
     for mistyped in ["#41", "#xZZ", "#X41", "#U+0041", "#u0041", "#\\x41"] {
         fails(Format::EbnfW3c, &format!("root ::= 'a' {mistyped}"), "syntax", "#", "unexpected");

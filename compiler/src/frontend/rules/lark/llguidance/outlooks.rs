@@ -100,14 +100,14 @@ impl Outlooks {
         }
         for (&node, after) in &points.after_node {
             let terminal = terminal_at(terminals, node);
-            points.check_use(cx, &lexemes.all[terminal], after)?;
-            for &point in after {
+            points.check_use(cx, &lexemes.all[terminal], &after.all)?;
+            for &point in &after.all {
                 next_chars[terminal] = next_chars[terminal].union(&points.facts[point].first);
             }
         }
 
-        let differ = |after: &BTreeSet<OutlookId>| {
-            let mut outlooks = after.iter().map(|&point| &points.outlooks[point]);
+        let differ = |after: &PointsAfterUse| {
+            let mut outlooks = after.all.iter().map(|&point| &points.outlooks[point]);
             let first = outlooks.next();
             outlooks.any(|other| Some(other) != first)
         };
@@ -124,10 +124,9 @@ impl Outlooks {
         all.intern(points.outlooks[OutlookId::START].clone());
         let mut aliases = FxHashMap::default();
         for (&node, after) in &points.after_node {
-            let any = all.intern(points.united(node, after));
-            let (winners, after_fewest) = &points.after_fewest[&node];
-            let outlook = all.intern(points.united(node, after_fewest));
-            let fewest = (outlook != any).then(|| (winners.clone(), outlook));
+            let any = all.intern(points.united(node, &after.all));
+            let outlook = all.intern(points.united(node, &after.after_fewest));
+            let fewest = (outlook != any).then(|| (after.fewest_winners.clone(), outlook));
             let original = terminal_at(terminals, node);
             let alias = aliases.entry((original, AfterAlias { any, fewest }));
             let alias = alias.or_insert_with(|| terminals.all.push(LarkTerminal::Alias(original)));
@@ -173,16 +172,35 @@ struct PointFacts {
     first: RangeSet,
 }
 
+/// The points that can follow one use of a terminal.
+#[derive(Default)]
+struct PointsAfterUse {
+    all: BTreeSet<OutlookId>,
+    /// The fewest winners that the use is among.
+    fewest_winners: Vec<TerminalId>,
+    after_fewest: BTreeSet<OutlookId>,
+}
+
+impl PointsAfterUse {
+    fn add(&mut self, winners: &[TerminalId], point: OutlookId) {
+        if self.all.is_empty() || winners.len() < self.fewest_winners.len() {
+            self.fewest_winners = winners.to_vec();
+            self.after_fewest.clear();
+        }
+        if self.fewest_winners == winners {
+            self.after_fewest.insert(point);
+        }
+        self.all.insert(point);
+    }
+}
+
 /// The automaton over the lexer's results. Each point has the id of its outlook.
 #[derive(Default)]
 struct Points {
     outlooks: IdVec<OutlookId, Outlook>,
     facts: IdVec<OutlookId, PointFacts>,
     next: IdVec<OutlookId, NextPoints>,
-    /// The points that can follow each use of a terminal.
-    after_node: BTreeMap<SyntaxId, BTreeSet<OutlookId>>,
-    /// For each use, the fewest winners that it is among, and the points that can follow those.
-    after_fewest: BTreeMap<SyntaxId, (Vec<TerminalId>, BTreeSet<OutlookId>)>,
+    after_node: BTreeMap<SyntaxId, PointsAfterUse>,
     is_exact: bool,
     closing_nodes: FxHashSet<SyntaxId>,
 }
@@ -212,19 +230,6 @@ impl Points {
         points.is_exact = explorer.walker.is_exact;
         points.closing_nodes = explorer.walker.closing_nodes();
         Ok(points)
-    }
-
-    /// Notes that `point` follows the use at `node`, where that is among the `winners`.
-    fn add_after(&mut self, node: SyntaxId, winners: &[TerminalId], point: OutlookId) {
-        self.after_node.entry(node).or_default().insert(point);
-        let (fewest, after) = self.after_fewest.entry(node).or_default();
-        if after.is_empty() || winners.len() < fewest.len() {
-            *fewest = winners.to_vec();
-            after.clear();
-        }
-        if fewest == winners {
-            after.insert(point);
-        }
     }
 
     /// Reports what cannot be done as llguidance does it, for a use of `lexeme` before these points.
@@ -352,7 +357,7 @@ impl PointExplorer<'_, '_> {
             let steps = positions().map(|&position| self.walker.step_after(position)).collect();
             let point = self.point_after(steps, &winners)?;
             for position in positions() {
-                points.add_after(position.node, &winners, point);
+                points.after_node.entry(position.node).or_default().add(&winners, point);
             }
             next.insert(winners, point);
         }
