@@ -20,13 +20,14 @@
 //!    the tests compare masks with it.
 //! 2. **The front end** that makes those expressions. For a schema that is `frontend/spell/walk`,
 //!    where `containers.rs` and `strings.rs` make counts, and `collections` makes collections.
+//!    `frontend/translate/tags` makes counts too.
 //! 3. **The other readers of the grammar form**, which must handle the expressions or decline them:
 //!    `api/render/shown.rs` for snapshots and diagrams, `api/diff/flatten` and `api/diff/probes`
 //!    for diffs, and `frontend/regular/from_expr.rs`, which turns an expression into a DFA.
 //! 4. **Lowering** (`backend/lower`): the enclosing expression becomes a rule of the automaton,
 //!    which lowering calls a *unit*, so that it has a frame of its own. A change of the value
-//!    becomes a label on an edge, which every pass has to keep. "The path of a count" in `mod.rs`
-//!    follows one through the passes. The costs must allow for the value. `only_returns` in
+//!    becomes a label on an edge, which every pass has to keep. "The path of a count" in its
+//!    `mod.rs` follows one through the passes. The costs must allow for the value. `only_returns` in
 //!    `emit/live.rs` must be false wherever the value is still to be checked, since a frame in such
 //!    a state is popped with no check.
 //! 5. **The format** ([`automaton`](super::automaton), `format/section.rs`, `docs/format.md`): the
