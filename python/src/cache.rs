@@ -1,5 +1,6 @@
 //! `sgc.Cache`.
 
+use crate::task;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -63,11 +64,11 @@ impl Cache {
 
     /// Removes the folder's expired entries, then the oldest until it is within its limit.
     fn prune(&self, py: Python<'_>) -> PyResult<()> {
-        Ok(py.detach(|| self.entries.prune())?)
+        Ok(task::detach(py, || self.entries.prune())?)
     }
 
     /// Removes every entry, from memory and from the folder.
     fn clear(&self, py: Python<'_>) -> PyResult<()> {
-        Ok(py.detach(|| self.entries.clear())?)
+        Ok(task::detach(py, || self.entries.clear())?)
     }
 }

@@ -7,63 +7,97 @@ use crate::source::Source;
 use crate::task;
 use crate::vocabulary::Vocabulary;
 use pyo3::prelude::*;
-use sgc_compiler::internal::Caller;
-use sgc_compiler::{Compiled, Diagnostic, Options};
+use sgc_compiler::internal::{Caller, Prebuilt, cache_key};
+use sgc_compiler::{Compiled, Diagnostic};
 use sgc_runtime::Artifact;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 /// The name of the tool format in which a chat template writes calls, or None if none fits.
 #[pyfunction]
 pub(crate) fn detect_tool_format(py: Python<'_>, chat_template: &str) -> Option<&'static str> {
-    py.detach(|| sgc_compiler::detect_tool_format(chat_template))
+    task::detach(py, || sgc_compiler::detect_tool_format(chat_template))
 }
 
 /// Answers from the prebuilt grammars, then from the cache, and last by compiling.
 #[pyclass(frozen, module = "sgc._native")]
 pub(crate) struct Compiler {
     compiler: sgc_compiler::Compiler,
-    /// The grammars of the preloaded artifacts. They are kept apart from the cache, because only
-    /// they may answer a request with other options than the defaults for those it does not give.
-    prebuilt: sgc_compiler::Cache,
-    /// Each set of options that some prebuilt grammar has.
-    prebuilt_options: RwLock<Vec<Options>>,
+    prebuilt: RwLock<Prebuilt>,
+}
+
+/// What a look-up gives.
+#[derive(IntoPyObject)]
+enum Found {
+    Grammar(Grammar, bool),
+    Key(String),
 }
 
 #[pymethods]
 impl Compiler {
     #[new]
     fn new(py: Python<'_>, vocabulary: &Vocabulary, chat_template: Option<&str>) -> Self {
-        let compiler = py.detach(|| sgc_compiler::Compiler::new(&vocabulary.0));
-        Self {
-            compiler: compiler.with_chat_template(chat_template),
-            prebuilt: sgc_compiler::Cache::new(),
-            prebuilt_options: RwLock::default(),
-        }
+        let compiler = task::detach(py, || sgc_compiler::Compiler::new(&vocabulary.0));
+        Self { compiler: compiler.with_chat_template(chat_template), prebuilt: RwLock::default() }
     }
 
-    /// Loads the artifacts that are for this vocabulary. Gives the number of their grammars, and
-    /// the paths of the other artifacts. It is an error if there are only others.
-    fn preload(&self, py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<(usize, Vec<PathBuf>)> {
-        py.detach(|| {
-            let mut count = 0;
+    /// Loads the artifacts that are for this vocabulary. Gives their grammars, and the paths of
+    /// the other artifacts. It is an error if there are only others.
+    fn preload(
+        &self,
+        py: Python<'_>,
+        paths: Vec<PathBuf>,
+    ) -> PyResult<(Vec<Grammar>, Vec<PathBuf>)> {
+        task::detach(py, || {
+            let mut grammars = Vec::new();
             let mut others = Vec::new();
             for path in &paths {
                 match open(path)?.with_vocabulary(self.compiler.vocabulary()) {
                     Ok(artifact) => {
-                        count += self
-                            .add_prebuilt(&artifact)
-                            .map_err(|cause| in_artifact(path, &cause))?
+                        let added = self.add_prebuilt(&artifact);
+                        grammars.extend(added.map_err(|cause| in_artifact(path, &cause))?);
                     }
                     Err(cause) => others.push((path, cause)),
                 }
             }
             match others.first() {
                 Some((path, cause)) if others.len() == paths.len() => Err(in_artifact(path, cause)),
-                _ => Ok((count, others.into_iter().map(|(path, _)| path.clone()).collect())),
+                _ => Ok((grammars, others.into_iter().map(|(path, _)| path.clone()).collect())),
             }
         })
+    }
+
+    /// The grammar and whether it is prebuilt, or else the key that its compile will have in the
+    /// cache. This never compiles, and never waits for a compile.
+    fn look_up(
+        &self,
+        py: Python<'_>,
+        source: &Source,
+        cache: Option<&Cache>,
+        timeout: Option<f64>,
+    ) -> PyResult<Found> {
+        task::run(py, timeout, |interrupt| {
+            let found = |compiled: Compiled, is_prebuilt| {
+                Ok(Found::Grammar(Grammar(compiled.into_grammar()), is_prebuilt))
+            };
+            let (text, options) = (source.wanted.source(), source.wanted.options());
+            // The parse is remembered, and only this one obeys the interrupt.
+            let key = cache_key(&self.compiler, text, options, interrupt);
+            if let Some(compiled) = self.find_prebuilt(source, cache) {
+                return found(compiled, true);
+            }
+            let key = key.map_err(|error| source.report(&error))?;
+            match cache.and_then(|cache| cache.entries.get(&self.compiler, text, options)) {
+                Some(compiled) => found(compiled, false),
+                None => Ok(Found::Key(key.to_string())),
+            }
+        })
+    }
+
+    /// Why the prebuilt grammar that is most like `source` does not answer it, if any is like it.
+    fn near_miss(&self, py: Python<'_>, source: &Source) -> Option<String> {
+        task::detach(py, || self.prebuilt().near_miss(&source.wanted))
     }
 
     /// Gives the grammar and the text and code of each warning.
@@ -75,22 +109,13 @@ impl Compiler {
         timeout: Option<f64>,
     ) -> PyResult<(Grammar, Vec<(String, String)>)> {
         task::run(py, timeout, |interrupt| {
-            let compiled = match self.find_prebuilt(source) {
-                Some(compiled) => {
-                    if let Some(cache) = cache {
-                        cache.prebuilt_hits.fetch_add(1, Ordering::Relaxed);
-                    }
-                    Ok(compiled)
+            let (text, options) = (source.wanted.source(), source.wanted.options());
+            let compiled = match (self.find_prebuilt(source, cache), cache) {
+                (Some(compiled), _) => Ok(compiled),
+                (None, Some(cache)) => {
+                    cache.entries.compile_until(&self.compiler, text, options, interrupt)
                 }
-                None => {
-                    let Source { source, options, .. } = source;
-                    match cache {
-                        Some(cache) => {
-                            cache.entries.compile_until(&self.compiler, source, options, interrupt)
-                        }
-                        None => self.compiler.compile_until(source, options, interrupt),
-                    }
-                }
+                (None, None) => self.compiler.compile_until(text, options, interrupt),
             };
             let compiled = compiled.map_err(|error| source.report(&error))?;
             let mut warnings = Vec::new();
@@ -105,32 +130,28 @@ impl Compiler {
 }
 
 impl Compiler {
-    fn add_prebuilt(&self, artifact: &Artifact) -> Result<usize, Diagnostic> {
-        let count = self.prebuilt.preload(artifact)?;
-        let mut known = self.prebuilt_options.write().unwrap_or_else(PoisonError::into_inner);
+    fn add_prebuilt(&self, artifact: &Artifact) -> Result<Vec<Grammar>, Diagnostic> {
+        let mut prebuilt = self.prebuilt.write().unwrap_or_else(PoisonError::into_inner);
+        let mut grammars = Vec::new();
         for name in artifact.names() {
-            let (_, options) = sgc_compiler::Source::recorded(&artifact.info(name)?)?;
-            if !known.contains(&options) {
-                known.push(options);
-            }
+            let grammar = artifact.grammar(name)?;
+            prebuilt.add(&grammar)?;
+            grammars.push(Grammar(grammar));
         }
-        Ok(count)
+        Ok(grammars)
     }
 
-    /// A prebuilt grammar of this source that agrees with every option that the caller gave, and
-    /// by preference has the defaults for the others.
-    fn find_prebuilt(&self, source: &Source) -> Option<Compiled> {
-        let known = self.prebuilt_options.read().unwrap_or_else(PoisonError::into_inner);
-        let mut candidates: Vec<_> =
-            known.iter().filter(|options| source.agrees_with(options)).collect();
-        candidates.sort_by_key(|&options| *options != source.options);
-        if source.options.tool_format.is_some() && !known.is_empty() {
-            // An artifact records what each `auto` stood for, so only a key can tell whether it agrees.
-            candidates.insert(0, &source.options);
+    /// A hit is counted in `cache`.
+    fn find_prebuilt(&self, source: &Source, cache: Option<&Cache>) -> Option<Compiled> {
+        let compiled = self.prebuilt().find(&self.compiler, &source.wanted)?;
+        if let Some(cache) = cache {
+            cache.prebuilt_hits.fetch_add(1, Ordering::Relaxed);
         }
-        candidates
-            .into_iter()
-            .find_map(|options| self.prebuilt.get(&self.compiler, &source.source, options))
+        Some(compiled)
+    }
+
+    fn prebuilt(&self) -> RwLockReadGuard<'_, Prebuilt> {
+        self.prebuilt.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

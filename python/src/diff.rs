@@ -19,7 +19,8 @@ impl Operand {
             Self::Grammar(grammar) => Ok(Side::grammar(&grammar.get().0)?),
             Self::Source(source) => {
                 let source = source.get();
-                Side::source(&source.source, &source.options).map_err(|error| source.report(&error))
+                let side = Side::source(source.wanted.source(), source.wanted.options());
+                side.map_err(|error| source.report(&error))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What is behind `Grammar.explain`.
 
 use crate::error;
+use crate::task;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use sgc_compiler::internal::Caller;
@@ -30,7 +31,7 @@ pub(crate) fn explain<'py>(
         Text::Characters(text) => text.into_bytes(),
         Text::Bytes(bytes) => bytes,
     };
-    let (json, printed) = py.detach(|| {
+    let (json, printed) = task::detach(py, || {
         let explainer = Explainer::new(grammar, None).map_err(|it| error::compile(it.into()))?;
         let explanation = match &token {
             None => Ok(explainer.explain(&text, Reading::Start)),

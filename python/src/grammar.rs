@@ -3,6 +3,7 @@
 use crate::error::{self, ArtifactError};
 use crate::explain::{self, GivenToken, Text};
 use crate::matcher::Matcher;
+use crate::task;
 use crate::vocabulary::Vocabulary;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -34,7 +35,7 @@ impl Grammar {
         name: Option<&str>,
         vocabulary: Option<&Vocabulary>,
     ) -> PyResult<Self> {
-        py.detach(|| {
+        task::detach(py, || {
             let artifact = Artifact::open(path).map_err(error::runtime)?;
             Self::pick(&with_vocabulary(artifact, vocabulary)?, name)
         })
@@ -48,7 +49,7 @@ impl Grammar {
         path: PathBuf,
         vocabulary: Option<&Vocabulary>,
     ) -> PyResult<BTreeMap<String, Self>> {
-        py.detach(|| {
+        task::detach(py, || {
             let artifact = Artifact::open(path).map_err(error::runtime)?;
             let artifact = with_vocabulary(artifact, vocabulary)?;
             let mut grammars = BTreeMap::new();
@@ -73,7 +74,7 @@ impl Grammar {
             Ok(bytes) => bytes.into_owned(),
             Err(_) => pyo3::buffer::PyBuffer::<u8>::get(data)?.to_vec(py)?,
         };
-        py.detach(|| {
+        task::detach(py, || {
             let artifact = Artifact::from_bytes(bytes).map_err(error::runtime)?;
             Self::pick(&with_vocabulary(artifact, vocabulary)?, name)
         })
@@ -82,7 +83,7 @@ impl Grammar {
     /// Writes an artifact. A thin one leaves the vocabulary out.
     #[pyo3(signature = (path, *, thin=false))]
     fn save(&self, py: Python<'_>, path: PathBuf, thin: bool) -> PyResult<()> {
-        py.detach(|| writer(&[self], thin)?.save(path).map_err(error::runtime))
+        task::detach(py, || writer(&[self], thin)?.save(path).map_err(error::runtime))
     }
 
     /// Writes one artifact of several grammars, which share a vocabulary and differ in name.
@@ -95,13 +96,13 @@ impl Grammar {
         thin: bool,
     ) -> PyResult<()> {
         let grammars: Vec<_> = grammars.iter().map(Py::get).collect();
-        py.detach(|| writer(&grammars, thin)?.save(path).map_err(error::runtime))
+        task::detach(py, || writer(&grammars, thin)?.save(path).map_err(error::runtime))
     }
 
     /// The bytes that `save` writes.
     #[pyo3(signature = (thin=false))]
     fn to_bytes<'py>(&self, py: Python<'py>, thin: bool) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = py.detach(|| writer(&[self], thin).map(|writer| writer.to_bytes()))?;
+        let bytes = task::detach(py, || writer(&[self], thin).map(|writer| writer.to_bytes()))?;
         Ok(PyBytes::new(py, &bytes))
     }
 
@@ -116,22 +117,26 @@ impl Grammar {
         overruled_at: Option<usize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let parsed =
-            py.detach(|| self.0.parse_budgeted(text, overruled_at)).map_err(error::parse)?;
+            task::detach(py, || self.0.parse_budgeted(text, overruled_at)).map_err(error::parse)?;
         py.import("json")?.call_method1("loads", (parsed.to_json(),))
     }
 
     /// The JSON text of a finished output, or of the answer in a turn.
     fn _answer(&self, py: Python<'_>, text: &str, overruled_at: Option<usize>) -> PyResult<String> {
-        Ok(match py.detach(|| self.0.parse_budgeted(text, overruled_at)).map_err(error::parse)? {
-            Parsed::Message(message) => message.content,
-            parsed => parsed.to_json(),
-        })
+        Ok(
+            match task::detach(py, || self.0.parse_budgeted(text, overruled_at))
+                .map_err(error::parse)?
+            {
+                Parsed::Message(message) => message.content,
+                parsed => parsed.to_json(),
+            },
+        )
     }
 
     /// What the start of a JSON output has settled, as plain data, or None if nothing yet. A number
     /// or a listed string appears only once it is whole.
     fn parse_partial<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-        let json = py.detach(|| self.0.parse_partial(text)).map_err(error::parse)?;
+        let json = task::detach(py, || self.0.parse_partial(text)).map_err(error::parse)?;
         py.import("json")?.call_method1("loads", (json.as_deref().unwrap_or("null"),))
     }
 
@@ -144,6 +149,11 @@ impl Grammar {
         token: Option<GivenToken>,
     ) -> PyResult<Bound<'py, PyAny>> {
         explain::explain(py, &self.0, text, token)
+    }
+
+    /// About how many bytes of memory it takes.
+    fn _size(&self) -> usize {
+        self.0.stats().bytes
     }
 
     /// Whether it has a tool format.

@@ -10,6 +10,7 @@ mod diff;
 mod dlpack;
 mod error;
 mod explain;
+mod fork;
 mod grammar;
 mod matcher;
 mod source;
@@ -20,6 +21,8 @@ mod vocabulary;
 // The module asks for the GIL, because nothing else protects a mask while it is written.
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::{
         cache::Cache,
@@ -33,4 +36,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::fork::register(module.py())
+    }
 }

@@ -111,6 +111,11 @@ impl Matcher {
         self.0.budget_narrowed()
     }
 
+    /// Whether the mask table lacked the last mask.
+    fn _fell_back(&self) -> bool {
+        sgc_runtime::internal::fell_back(&self.0)
+    }
+
     /// A matcher at the same position, which then moves on its own.
     fn copy(&self) -> Self {
         Self(self.0.clone())

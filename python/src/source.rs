@@ -1,10 +1,10 @@
 //! A source and its options, as `sgc/_source.py` hands them over.
 
-use crate::error;
+use crate::{error, task};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use sgc_compiler::internal::{self, OPTIONS};
-use sgc_compiler::{Diagnostic, Format, Options, Report};
+use sgc_compiler::internal::{self, OPTIONS, Wanted};
+use sgc_compiler::{Diagnostic, Format, Report};
 use std::path::{Path, PathBuf};
 
 /// The name of a grammar that is compiled from a text, unless the caller gives one.
@@ -32,11 +32,7 @@ pub(crate) fn split_pointer(path: PathBuf) -> (PathBuf, String) {
 /// A text to compile, with the options that the caller gave.
 #[pyclass(frozen, module = "sgc._native")]
 pub(crate) struct Source {
-    pub source: sgc_compiler::Source,
-    /// The defaults, with `given` applied.
-    pub options: Options,
-    /// The name and value of each option that the caller gave.
-    given: Vec<(String, String)>,
+    pub wanted: Wanted,
     /// What diagnostics call the source.
     label: String,
 }
@@ -59,7 +55,6 @@ impl Source {
     ) -> PyResult<Self> {
         let invalid = |diagnostic: Diagnostic| PyValueError::new_err(diagnostic.to_string());
         let format = format.map(str::parse::<Format>).transpose().map_err(invalid)?;
-        let options = apply(&given, Options::default()).map_err(invalid)?;
         let label = match &content {
             Content::Text(_) => format!("<{}>", name.unwrap_or("source")),
             Content::File(path, ..) => path.display().to_string(),
@@ -69,18 +64,37 @@ impl Source {
         if let Some(name) = name {
             source = source.with_name(name);
         }
-        Ok(Self { source, options, given, label })
+        Ok(Self { wanted: Wanted::new(source, given).map_err(invalid)?, label })
+    }
+
+    /// A request's constraint as a source of its own, with the options that the request sets.
+    fn bare(&self, py: Python<'_>, timeout: Option<f64>) -> PyResult<Self> {
+        task::run(py, timeout, |interrupt| {
+            let wanted = self.wanted.bare(interrupt).map_err(|error| self.report(&error))?;
+            Ok(Self { wanted, label: self.label.clone() })
+        })
+    }
+
+    #[getter]
+    fn format(&self) -> &str {
+        self.wanted.source().format().name()
+    }
+
+    #[getter]
+    fn text(&self) -> &str {
+        self.wanted.source().text()
+    }
+
+    /// The name and value of each option that was given. A later one overrides an earlier one.
+    #[getter]
+    fn given(&self) -> Vec<(String, String)> {
+        self.wanted.given().to_vec()
     }
 }
 
 impl Source {
     pub(crate) fn report(&self, diagnostic: &Diagnostic) -> Report {
-        diagnostic.report(&self.source, &self.label)
-    }
-
-    /// Whether `options` have every value that the caller gave.
-    pub(crate) fn agrees_with(&self, options: &Options) -> bool {
-        apply(&self.given, options.clone()).is_ok_and(|applied| applied == *options)
+        diagnostic.report(self.wanted.source(), &self.label)
     }
 }
 
@@ -96,11 +110,4 @@ fn read(content: Content, format: Option<Format>) -> Result<sgc_compiler::Source
             Ok(source.with_directory(path.parent().unwrap_or(Path::new(""))))
         }
     }
-}
-
-fn apply(given: &[(String, String)], mut options: Options) -> Result<Options, Diagnostic> {
-    for (name, value) in given {
-        options.set(name, value)?;
-    }
-    Ok(options)
 }

@@ -3,10 +3,10 @@
 //! The work has a thread of its own, so that the caller can run Python's signal handlers, a small
 //! Python thread stack does not matter, and a panic ends as an ordinary exception.
 
-use crate::error;
+use crate::{error, fork};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use sgc_compiler::internal::Code;
+use sgc_compiler::internal::{Code, with_checkpoint};
 use sgc_compiler::{Interrupt, Report};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
@@ -17,13 +17,18 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 /// The bytes of the worker's stack, which is twice the usual size of a main thread's.
 const STACK_SIZE: usize = 16 << 20;
 
+/// Runs `work` on this thread. It is for work that is too short to be worth stopping.
+pub(crate) fn detach<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
+    py.detach(|| fork::between_forks(work))
+}
+
 /// Runs `work`, whose interrupt fires after `timeout` seconds or when a signal handler raises.
 pub(crate) fn run<T: Send>(
     py: Python<'_>,
     timeout: Option<f64>,
     work: impl FnOnce(&Interrupt) -> Result<T, Report> + Send,
 ) -> PyResult<T> {
-    let interrupt = &interrupt_after(timeout)?;
+    let interrupt = &with_checkpoint(interrupt_after(timeout)?, fork::checkpoint);
     py.detach(|| {
         thread::scope(|scope| {
             // Nothing is sent. The channel closes when the worker ends, even by a panic.
@@ -31,7 +36,7 @@ pub(crate) fn run<T: Send>(
             let builder = thread::Builder::new().stack_size(STACK_SIZE);
             let worker = builder.spawn_scoped(scope, move || {
                 let _sender = sender;
-                work(interrupt)
+                fork::between_forks(|| work(interrupt))
             })?;
             let waited = handle_signals_until_closed(&receiver);
             interrupt.cancel();

@@ -1,6 +1,7 @@
 //! `sgc.Vocabulary`.
 
 use crate::error;
+use crate::task;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
@@ -27,7 +28,7 @@ impl Vocabulary {
     #[new]
     fn new(py: Python<'_>, tokens: Vec<Bound<'_, PyAny>>, end_tokens: Vec<u32>) -> PyResult<Self> {
         let tokens = tokens.iter().map(extract_token).collect::<PyResult<Vec<_>>>()?;
-        let vocabulary = py.detach(|| sgc_runtime::Vocabulary::new(tokens, &end_tokens));
+        let vocabulary = task::detach(py, || sgc_runtime::Vocabulary::new(tokens, &end_tokens));
         Ok(Self(vocabulary.map_err(error::runtime)?))
     }
 
@@ -110,7 +111,7 @@ impl Vocabulary {
         py: Python<'_>,
         load: impl FnOnce() -> Result<Tokenizer, sgc_tokenizer::Error> + Send,
     ) -> PyResult<WithTemplate> {
-        let tokenizer = py.detach(load).map_err(error::tokenizer)?;
+        let tokenizer = task::detach(py, load).map_err(error::tokenizer)?;
         Ok((Self(tokenizer.vocabulary().clone()), tokenizer.tool_chat_template().map(String::from)))
     }
 }

@@ -1,8 +1,10 @@
 //! What the compiler shares with the `sgc` command and the Python package of the same version.
 //! It is not part of the API: anything here may change in any release.
 
+pub use crate::api::cache::cache_key;
 pub use crate::api::caller::Caller;
 pub use crate::api::explain;
+pub use crate::api::prebuilt::{Prebuilt, Wanted};
 pub use crate::api::record::{recorded_options, writes_json};
 pub use crate::api::report::escape_controls;
 pub use crate::base::options::{OPTIONS, OptionDeclaration, OptionKind};
@@ -11,7 +13,7 @@ pub use crate::frontend::source::{extensions, is_data_file, is_evident_source, s
 pub use sgc_spec::Code;
 pub use sgc_spec::json::escape_pointer_step;
 
-use crate::base::{Diagnostic, Options};
+use crate::base::{Diagnostic, Interrupt, Options};
 use crate::frontend::formats::{AUTO_FORMAT, tool_format_names};
 use crate::frontend::source::{self, Source};
 use std::path::Path;
@@ -19,6 +21,11 @@ use std::path::Path;
 /// The [`code`](Diagnostic::code) of a diagnostic, in the form to decide by.
 pub fn code_of(diagnostic: &Diagnostic) -> Code {
     diagnostic.kind()
+}
+
+/// An interrupt that calls `checkpoint` wherever its compile holds no lock and could be cancelled.
+pub fn with_checkpoint(interrupt: Interrupt, checkpoint: fn()) -> Interrupt {
+    interrupt.with_checkpoint(checkpoint)
 }
 
 /// The names and values of `options`, as an artifact records them.

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod explain;
 pub mod internal;
 pub mod lint;
+mod prebuilt;
 mod record;
 mod render;
 pub(crate) mod report;

@@ -26,6 +26,14 @@ pub(crate) fn info(cx: &Context<'_>) -> Info {
     info
 }
 
+/// Makes a record say that its grammar is of `source` and `options`, which mean the same.
+pub(crate) fn restate(info: &mut Info, source: &Source, options: &Options) {
+    info.format = source.format().name().into();
+    info.source = source.text().into();
+    info.options.retain(|(name, _)| name == OUTPUT_NAME);
+    info.options.splice(..0, options.record());
+}
+
 /// Whether a grammar's output is JSON.
 pub fn writes_json(info: &Info) -> bool {
     info.options.iter().any(|(name, value)| name == OUTPUT_NAME && value == OUTPUT_JSON)

@@ -10,6 +10,7 @@ use std::time::Instant;
 pub struct Interrupt {
     cancelled: Arc<AtomicBool>,
     deadline: Option<Instant>,
+    checkpoint: Option<fn()>,
 }
 
 impl Interrupt {
@@ -23,8 +24,17 @@ impl Interrupt {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// Every loop whose length depends on the source calls this now and then.
+    /// The same interrupt, which calls `checkpoint` at each check. That may block for a while.
+    pub(crate) fn with_checkpoint(self, checkpoint: fn()) -> Self {
+        Self { checkpoint: Some(checkpoint), ..self }
+    }
+
+    /// Every loop whose length depends on the source calls this now and then. The caller must hold
+    /// no lock and be filling no shared cell, since the process may be forked at a checkpoint.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+        if let Some(checkpoint) = self.checkpoint {
+            checkpoint();
+        }
         if self.cancelled.load(Ordering::Relaxed) {
             return Err(Diagnostic::new(Code::Cancelled, "the compile was cancelled"));
         }

@@ -6,6 +6,11 @@ use crate::engine::fallback;
 use crate::grammar::CompiledParts;
 use crate::{Error, bitset};
 
+/// Whether the table lacked the matcher's last mask, so that every token had to be tried.
+pub fn fell_back(matcher: &Matcher) -> bool {
+    matcher.fell_back
+}
+
 impl Matcher {
     /// Writes which tokens may come next: bit `t % 32` of word `t / 32` is 1 if token `t` may.
     ///
@@ -16,7 +21,7 @@ impl Matcher {
         if mask.len() < needed {
             return Err(Error::MaskTooNarrow { needed, found: mask.len() });
         }
-        self.budget_narrowed = false;
+        (self.budget_narrowed, self.fell_back) = (false, false);
         if self.is_finished() {
             mask.fill(0);
         } else {
@@ -70,6 +75,7 @@ impl Matcher {
             self.try_doubtful_tokens(limit, mask);
             return true;
         }
+        self.fell_back = true;
         mask.fill(0);
         doubtful.clear();
         doubtful.resize(doubtful_words, u32::MAX);

@@ -7,7 +7,7 @@
 mod budget;
 mod duplicates;
 mod history;
-mod mask;
+pub(crate) mod mask;
 
 use crate::Error;
 use crate::engine::automaton::Symbol;
@@ -40,6 +40,8 @@ pub struct Matcher {
     end_tokens: Option<Arc<[u32]>>,
     budget: Option<TokenBudget>,
     budget_narrowed: bool,
+    /// Whether the table lacked the last mask.
+    fell_back: bool,
     scratch: Scratch,
 }
 
@@ -70,6 +72,7 @@ impl Matcher {
             end_tokens: None,
             budget: None,
             budget_narrowed: false,
+            fell_back: false,
             scratch: Scratch::default(),
         }
     }

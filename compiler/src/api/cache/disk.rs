@@ -43,8 +43,8 @@ pub struct DiskUsage {
 
 pub(super) struct DiskTier {
     folder: PathBuf,
-    /// The folder's size when it was last pruned, plus what this process has added since.
-    used: Mutex<Option<u64>>,
+    /// The bytes that this process may add before it prunes the folder again.
+    room: Mutex<u64>,
     /// Whether a compile has been told that the folder cannot be written.
     has_warned: AtomicBool,
 }
@@ -62,7 +62,7 @@ type Counts = [u64; 3];
 
 impl DiskTier {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, used: Mutex::default(), has_warned: AtomicBool::new(false) }
+        Self { folder, room: Mutex::default(), has_warned: AtomicBool::new(false) }
     }
 
     fn path(&self, key: &CacheKey) -> PathBuf {
@@ -110,15 +110,17 @@ impl DiskTier {
         replace(&self.path(key), &bytes)
     }
 
+    /// Frees a tenth of the limit at a time. So the folder is not listed for every new entry, and
+    /// each further process that shares it can take it over its limit by only that much.
     fn make_room(&self, size: u64, policy: &Policy) -> io::Result<()> {
         let limit = policy.disk_limit;
-        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let before = match *used {
-            Some(used) if used + size <= limit => used,
-            // Freeing a tenth keeps a full cache from being listed for every new entry.
-            _ => self.prune((limit - size).min(limit / 10 * 9), policy.expiry)?,
-        };
-        *used = Some(before + size);
+        let mut room = self.room.lock().unwrap_or_else(PoisonError::into_inner);
+        if size > *room {
+            let freed = size.max(limit / 10);
+            self.prune(limit - freed, policy.expiry)?;
+            *room = freed;
+        }
+        *room -= size;
         Ok(())
     }
 

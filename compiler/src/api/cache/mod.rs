@@ -166,7 +166,7 @@ impl Cache {
         Ok(artifact.names().len())
     }
 
-    fn preload_grammar(&self, grammar: Grammar) -> Result<(), Diagnostic> {
+    pub(crate) fn preload_grammar(&self, grammar: Grammar) -> Result<(), Diagnostic> {
         let info = grammar.info()?;
         let (source, options) = Source::recorded(&info)?;
         let mut compilers = vec![Compiler::new(grammar.vocabulary())];
@@ -315,6 +315,16 @@ impl Cache {
     fn lock(&self) -> MutexGuard<'_, CacheState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A text that is equal for two compiles exactly if one may answer the other.
+pub fn cache_key(
+    compiler: &Compiler,
+    source: &Source,
+    options: &Options,
+    interrupt: &Interrupt,
+) -> Result<Arc<str>, Diagnostic> {
+    CompileJob { source, options, compiler, interrupt }.key()
 }
 
 /// The folder that an environment variable names, unless it is unset or empty.

@@ -10,12 +10,17 @@ use std::time::Duration;
 /// How often a caller that waits looks at its own interrupt. It bounds the delay of a cancel.
 const POLL: Duration = Duration::from_millis(10);
 
-/// Where a compile leaves its entry. It stays empty if the compile fails.
-type SharedEntry = Arc<OnceLock<Arc<CacheEntry>>>;
+/// One compile under way.
+struct PendingCompile {
+    /// The process that runs it. A forked child inherits this record, but not the compile.
+    process: u32,
+    /// Where it leaves its entry. This stays empty if it fails.
+    entry: OnceLock<Arc<CacheEntry>>,
+}
 
 #[derive(Default)]
 pub(super) struct PendingCompiles {
-    by_key: Mutex<HashMap<CacheKey, SharedEntry>>,
+    by_key: Mutex<HashMap<CacheKey, Arc<PendingCompile>>>,
     /// Signalled whenever one of them ends.
     ended: Condvar,
 }
@@ -32,29 +37,30 @@ pub(super) enum Joined<'a> {
 pub(super) struct CompileClaim<'a> {
     pending: &'a PendingCompiles,
     key: CacheKey,
-    result: SharedEntry,
+    compile: Arc<PendingCompile>,
 }
 
 impl PendingCompiles {
     /// Claims `key`, or waits for the end of the compile that has claimed it.
     pub fn join(&self, key: &CacheKey, interrupt: &Interrupt) -> Result<Joined<'_>, Diagnostic> {
+        let process = std::process::id();
         let mut by_key = self.lock();
-        let Some(result) = by_key.get(key).cloned() else {
-            let result = SharedEntry::default();
-            by_key.insert(CacheKey::clone(key), Arc::clone(&result));
-            let claim = CompileClaim { pending: self, key: CacheKey::clone(key), result };
+        let Some(compile) = by_key.get(key).filter(|it| it.process == process).cloned() else {
+            let compile = Arc::new(PendingCompile { process, entry: OnceLock::new() });
+            by_key.insert(CacheKey::clone(key), Arc::clone(&compile));
+            let claim = CompileClaim { pending: self, key: CacheKey::clone(key), compile };
             return Ok(Joined::First(claim));
         };
         // A third caller may claim the key before this one wakes, so the key alone does not tell.
-        while by_key.get(key).is_some_and(|current| Arc::ptr_eq(current, &result)) {
+        while by_key.get(key).is_some_and(|current| Arc::ptr_eq(current, &compile)) {
+            drop(self.ended.wait_timeout(by_key, POLL));
             interrupt.check()?;
-            let woken = self.ended.wait_timeout(by_key, POLL);
-            (by_key, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            by_key = self.lock();
         }
-        Ok(Joined::Waited(result.get().cloned()))
+        Ok(Joined::Waited(compile.entry.get().cloned()))
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<CacheKey, SharedEntry>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<CacheKey, Arc<PendingCompile>>> {
         self.by_key.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -62,7 +68,7 @@ impl PendingCompiles {
 impl CompileClaim<'_> {
     /// Hands `entry` to the callers that wait.
     pub fn finish(self, entry: Arc<CacheEntry>) {
-        self.result.get_or_init(|| entry);
+        self.compile.entry.get_or_init(|| entry);
     }
 }
 

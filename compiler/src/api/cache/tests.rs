@@ -228,6 +228,18 @@ fn the_folder_stays_within_its_limit_and_other_files_are_kept() {
 }
 
 #[test]
+fn each_cache_that_shares_a_folder_takes_it_over_its_limit_by_a_tenth_at_most() {
+    let folder = tempfile::tempdir().unwrap();
+    is_hit(&on_disk(folder.path()), &constant(100));
+    let limit = on_disk(folder.path()).disk_usage().unwrap().bytes * 30;
+    let replicas = [(); 3].map(|()| on_disk(folder.path()).with_disk_limit(limit));
+    for (value, replica) in (101..190).zip(replicas.iter().cycle()) {
+        is_hit(replica, &constant(value));
+        assert!(replica.disk_usage().unwrap().bytes <= limit + 2 * limit / 10);
+    }
+}
+
+#[test]
 fn a_damaged_or_misplaced_entry_is_rebuilt() {
     let folder = tempfile::tempdir().unwrap();
     let cache = on_disk(folder.path());

@@ -165,6 +165,20 @@ impl Options {
         };
         (option.set)(self, value)
     }
+
+    /// These options, with each of `named` set.
+    pub(crate) fn with_all(&self, named: &[(String, String)]) -> Result<Self, Diagnostic> {
+        let mut options = self.clone();
+        for (name, value) in named {
+            options.set(name, value)?;
+        }
+        Ok(options)
+    }
+
+    /// Whether these options have each of the values in `named`.
+    pub(crate) fn agree_with(&self, named: &[(String, String)]) -> bool {
+        self.with_all(named).is_ok_and(|options| options == *self)
+    }
 }
 
 impl fmt::Display for Options {

@@ -15,7 +15,7 @@ mod string_placer;
 pub use detect::{extensions, is_data_file, is_evident_source, split_pointer};
 pub(crate) use encoding::decode;
 pub use format::Format;
-pub(crate) use parsed::{AnyJson, CHOICE_HELP, Language, Parsed};
+pub(crate) use parsed::{AnyJson, CHOICE_HELP, Language, Parsed, ebnf_or_lark};
 pub(crate) use string_placer::StringPlacer;
 
 use crate::base::{Allowance, Diagnostic};

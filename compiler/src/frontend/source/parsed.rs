@@ -154,7 +154,10 @@ impl ParseMemo {
             Language::Format(Format::EbnfIso) => return rules(RuleLanguage::EbnfIso),
             Language::Format(Format::Lark) => return rules(RuleLanguage::Lark),
             Language::Format(Format::Llguidance) => return rules(RuleLanguage::Llguidance),
-            Language::EbnfOrLark => return rules(ebnf_or_lark(text)),
+            Language::EbnfOrLark => {
+                let is_ebnf = ebnf_or_lark(text) == Format::Ebnf;
+                return rules(if is_ebnf { RuleLanguage::Ebnf } else { RuleLanguage::Llguidance });
+            }
         };
         Ok(Parsed::Spec(spec))
     }
@@ -184,10 +187,11 @@ fn structural_tag(document: Arc<Document>, nesting: usize) -> Spec {
     Spec::of_answer(document, |root| Answer::Tag(root))
 }
 
-fn ebnf_or_lark(text: &str) -> RuleLanguage {
+/// The format of a text in [`Language::EbnfOrLark`].
+pub(crate) fn ebnf_or_lark(text: &str) -> Format {
     match detect::detect("", text) {
-        Ok(detected) if detected.format == Format::Ebnf => RuleLanguage::Ebnf,
-        _ => RuleLanguage::Llguidance,
+        Ok(detected) if detected.format == Format::Ebnf => Format::Ebnf,
+        _ => Format::Llguidance,
     }
 }
 

@@ -4,6 +4,7 @@
 //! and any of these may be written as a string, which is then a source of its own. They all add to
 //! one [`Context`].
 
+pub(crate) mod bare;
 mod embedded;
 mod request;
 mod simple;

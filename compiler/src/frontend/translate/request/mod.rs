@@ -39,11 +39,16 @@ pub(super) fn with_settings<T>(
     request: &Request<'_>,
     translate: impl FnOnce(&mut Context<'_>) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
-    let options = match request.vllm_settings {
-        Some(settings) => vllm::options(cx, settings)?,
-        None => cx.options.clone(),
-    };
+    let options = cx.options.with_all(&own_options(cx, request)?)?;
     cx.within(cx.source, &options, translate)
+}
+
+/// The names and values of the options that `request` itself sets.
+pub(super) fn own_options(
+    cx: &mut Context<'_>,
+    request: &Request<'_>,
+) -> Result<Vec<(String, String)>, Diagnostic> {
+    request.vllm_settings.map_or(Ok(Vec::new()), |settings| vllm::options(cx, settings))
 }
 
 /// Translates each tool. An error names its tool. Under `lenient` that tool is left out instead,

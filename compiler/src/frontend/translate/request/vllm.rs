@@ -1,6 +1,6 @@
 //! Turns the settings in vLLM's `structured_outputs` into compile options.
 
-use crate::base::{Diagnostic, Options, Whitespace};
+use crate::base::{Diagnostic, Whitespace};
 use crate::frontend::context::Context;
 use crate::frontend::regular::{Dfa, Regex, RegexDialect};
 use crate::frontend::translate::unenforced::cannot_enforce;
@@ -16,23 +16,23 @@ const GAP_PATTERNS: [(Whitespace, &str); 4] = [
     (Whitespace::Compact, ""),
 ];
 
-/// The context's options, narrowed as `settings` ask.
+/// The options that `settings` ask for, by name. They narrow those of the context.
 pub(super) fn options(
     cx: &mut Context<'_>,
     settings: VllmSettings<'_>,
-) -> Result<Options, Diagnostic> {
-    let mut options = cx.options.clone();
-    options.closed_objects |= settings.disables_additional_properties()?;
-    if settings.disables_any_whitespace()? {
-        options.whitespace = Whitespace::Compact;
-    }
+) -> Result<Vec<(String, String)>, Diagnostic> {
+    let mut whitespace = settings.disables_any_whitespace()?.then_some(Whitespace::Compact);
     if let Some(pattern) = settings.whitespace_pattern() {
-        match widest_mode_within(cx, pattern, options.whitespace)? {
-            Some(mode) => options.whitespace = mode,
+        match widest_mode_within(cx, pattern, whitespace.unwrap_or(cx.options.whitespace))? {
+            Some(mode) => whitespace = Some(mode),
             None => cannot_enforce(cx, pattern, "every whitespace mode leaves some gaps empty")?,
         }
     }
-    Ok(options)
+    let mut options = Vec::from_iter(whitespace.map(|mode| ("whitespace", mode.name())));
+    if settings.disables_additional_properties()? {
+        options.push(("closed-objects", "true"));
+    }
+    Ok(options.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
 }
 
 /// The widest mode, up to `widest`, all of whose gaps match `pattern`.
