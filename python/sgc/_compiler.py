@@ -63,12 +63,14 @@ class Compiler:
         Such a grammar has the options that it was built with, unless a keyword says otherwise.
         Artifacts for other tokenizers are logged and left out, unless the folder has only those.
         """
-        path = Path(path)
+        return len(self._preload(Path(path)))
+
+    def _preload(self, path: Path) -> list[Grammar]:
         files = sorted(path.rglob("*.[sS][gG][cC]")) if path.is_dir() else [path]
-        count, others = self._compiler.preload([file for file in files if not file.is_dir()])
+        grammars, others = self._compiler.preload([file for file in files if not file.is_dir()])
         for other in others:
             logger.warning("%s is left out, since it is for another tokenizer", other)
-        return count
+        return grammars
 
     def compile(
         self, source: object, *, format: str | None = None, **options: Unpack[Options]
@@ -156,14 +158,8 @@ class Compiler:
         return self._compile("object" if objects_only else "", "json", options)
 
     def _compile(self, source: object, format: str | None, options: Options) -> Grammar:
-        grammar, notes = self._with_warnings(source, format, options)
-        for note in notes:
-            warn(note)
-        return grammar
-
-    def _with_warnings(
-        self, source: object, format: str | None, options: Options
-    ) -> tuple[Grammar, list[CompileWarning]]:
         native = make_source(source, format, options)
         grammar, notes = self._compiler.compile(native, self._cache, options.get("timeout"))
-        return grammar, [CompileWarning(text.rstrip(), code) for text, code in notes]
+        for text, code in notes:
+            warn(CompileWarning(text.rstrip(), code))
+        return grammar

@@ -1,81 +1,171 @@
-"""What the vLLM and SGLang adapters share: settings, the host's version, and compiling."""
+"""Gives each request its grammar: a prebuilt one, a cached one, or else a new one."""
 
-import importlib.metadata
-import logging
-import re
-from collections.abc import Iterable, Mapping
-from typing import Any, Unpack, cast
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from sgc._compiler import Compiler
-from sgc._errors import Error
-from sgc._native import VERSION, Cache, Grammar
-from sgc._source import Options, make_source
+from sgc._errors import CompileError, Error
+from sgc._native import VERSION, Cache, Grammar, Source
+from sgc._serving.log import logger
+from sgc._serving.metrics import Backlog, Event, Metrics
+from sgc._serving.saved import SavedSources
+from sgc._serving.settings import Settings
+from sgc._source import make_source
 
-logger = logging.getLogger("sgc")
+# Each request that waits for a compile holds a thread, which is made only when it is needed.
+# There are so many that a look-up always finds one.
+_REQUEST_THREADS = 10_000
 
-# A request that would compile for longer fails, so that it cannot hold a worker for ever.
-_DEFAULT_TIMEOUT = 60.0
 
-
-def version_fault(host: str, supported: str) -> str | None:
-    """Why the installed `host` package cannot be used, unless it is a `supported` release."""
-    installed = importlib.metadata.version(host)
-    if re.match(re.escape(supported) + r"(?!\d)", installed):
-        return None
-    return (
-        f"sgc {VERSION} works with {host} {supported}, but {installed} is installed; "
-        f"install a release of sgc for it, or pip install '{host}=={supported}.*'"
-    )
+class Answer(NamedTuple):
+    grammar: Grammar
+    event: Event
+    """How it was come by."""
 
 
 class Service:
-    """Gives each request its grammar: a prebuilt one, or else one through the cache.
+    """One engine's compiler, cache and prebuilt grammars.
 
     Args:
-        settings: The server's `sgc` object: `artifacts`, `cache`, and any compile options.
+        settings: The server's `sgc` object.
         eos: The end tokens of the model's config. The hosts stop on the tokenizer's too.
-        defaults: The options that the host's own flags imply.
+        flags: The host's own flags, under the names that they have in a vLLM request.
     """
 
     def __init__(
-        self, settings: object, tokenizer: Any, eos: int | Iterable[int] | None, defaults: Options
+        self,
+        settings: object,
+        tokenizer: Any,
+        eos: int | Iterable[int] | None,
+        flags: Mapping[str, object],
+        metrics: Metrics | None = None,
     ) -> None:
-        if not isinstance(settings, Mapping):
-            raise Error(f'the "sgc" settings must be an object, not {settings!r}')
-        options: dict[str, Any] = {"timeout": _DEFAULT_TIMEOUT, **defaults, **settings}
-        artifacts, cache = options.pop("artifacts", None), options.pop("cache", True)
-        self._options = cast(Options, options)
-        try:
-            make_source("", "json", self._options)
-            timeout = options["timeout"]
-            if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
-                raise ValueError(f"the timeout must be a number of seconds above 0: {timeout!r}")
-        except (TypeError, ValueError) as error:
-            raise Error(f'in the "sgc" settings (beside artifacts and cache), {error}') from None
+        self.settings = Settings.read(settings, flags)
+        self.metrics = metrics or Backlog()
         listed = eos if isinstance(eos, Iterable) else [eos]
-        end_tokens = {token for token in (tokenizer.eos_token_id, *listed) if token is not None}
+        own = getattr(tokenizer, "eos_token_id", None)
+        end_tokens = {token for token in (own, *listed) if token is not None}
+        cache = self.settings.cache
         self.compiler = Compiler(
             tokenizer,
             end_tokens=sorted(end_tokens) or None,
             cache=cache if isinstance(cache, bool) else Cache(cache),
         )
-        if artifacts is not None:
-            count = self.compiler.preload(artifacts)
-            if count == 0:
-                raise Error(f"{artifacts}: there is no .sgc artifact in this folder")
-            logger.info("loaded %d prebuilt grammars from %s", count, artifacts)
+        self._native = self.compiler._compiler
+        # The first compile prepares the vocabulary, which no request should wait for.
+        self._native.compile(make_source("a", "regex", {}), None, None)
+        if self.settings.artifacts is not None:
+            self._preload(Path(self.settings.artifacts))
+        self._saved = None
+        if self.settings.save_sources is not None:
+            folder, limit = Path(self.settings.save_sources), self.settings.save_limit
+            options = make_source("", "json", self.settings.options).given
+            self._saved = SavedSources(folder, limit, str(tokenizer.name_or_path), options)
 
-    def grammar(self, format: str, text: str, **options: Unpack[Options]) -> Grammar:
-        """A request's text is never taken for a path, and its `$ref`s reach no file.
+        self.request_threads = ThreadPoolExecutor(_REQUEST_THREADS, "sgc-request")
+        self._compile_slots = threading.Semaphore(self.settings.compile_threads)
+        # The text and the result of each compile that runs or waits for a slot, by its key.
+        self._pending: dict[str, tuple[str, Future[Answer]]] = {}
+        self._pending_lock = threading.Lock()
+        logger.info("version %s is the backend for structured outputs", VERSION)
 
-        Beside the compiler's formats there is `grammar`, for EBNF or llguidance's Lark.
+    def _preload(self, path: Path) -> None:
+        grammars = self.compiler._preload(path)
+        if not grammars:
+            raise Error(f"{path}: there is no .sgc artifact in this folder")
+        logger.info("loaded %d prebuilt grammars from %s", len(grammars), path)
+        for grammar in grammars:
+            for constraint in grammar.unenforced:
+                logger.warning("the prebuilt `%s` does not enforce %s", grammar.name, constraint)
+
+    def answer(self, request: object, is_abandoned: Callable[[], bool] = lambda: False) -> Answer:
+        """The grammar for a request, which is read just as a request file is.
+
+        Its `$ref`s reach no file. This blocks for as long as a compile takes, so call it on one of
+        the `request_threads`. It raises `CancelledError` if the request `is_abandoned` before its
+        compile has started. One that has started runs on, for the client's next try.
         """
-        options = self._options | options
-        if format == "grammar":
-            is_lark = re.search(r"^[ \t]*[?!]?start[ \t]*(\[|:(?!:=))", text, re.MULTILINE)
-            format = "llguidance" if is_lark else "ebnf"
-        # Python remembers every distinct warning, which clients could make it do without end.
-        grammar, notes = self.compiler._with_warnings(text, format, options)
-        for note in notes:
-            logger.info("%s", note)
+        try:
+            answer = self._answer(json.dumps(request, ensure_ascii=False), is_abandoned)
+        except CompileError as error:
+            self.metrics.count(Event.REFUSALS, error.code)
+            logger.warning("refused a constraint: %s", str(error).partition("\n")[0])
+            raise
+        if answer.event is not Event.CACHE_MISSES:
+            self.metrics.count(answer.event)
+        return answer
+
+    def _answer(self, request: str, is_abandoned: Callable[[], bool]) -> Answer:
+        whole = make_source(request, "json-schema", self.settings.options)
+        source = whole.bare(self.settings.timeout)
+        while isinstance(found := self._look_up(source), str):
+            own = (request, Future[Answer]())
+            with self._pending_lock:
+                first_request, result = first = self._pending.setdefault(found, own)
+            if first is own:
+                return self._answer_all(found, source, is_abandoned)
+            try:
+                return Answer(result.result().grammar, Event.CACHE_HITS)
+            except CancelledError:
+                continue
+            except CompileError:
+                # An error quotes its source, so one for another wording is not passed on.
+                if first_request == request:
+                    raise
+        return found
+
+    def _look_up(self, source: Source) -> Answer | str:
+        """A source that is not there gives its key."""
+        found = self._native.look_up(source, self.compiler.cache, self.settings.timeout)
+        if isinstance(found, str):
+            return found
+        grammar, is_prebuilt = found
+        return Answer(grammar, Event.PREBUILT_HITS if is_prebuilt else Event.CACHE_HITS)
+
+    def _answer_all(self, key: str, source: Source, is_abandoned: Callable[[], bool]) -> Answer:
+        """Settles the pending `key`, for this request and for those that wait for it."""
+        request, result = self._pending[key]
+        try:
+            # Another compile of this key may have ended since the first look.
+            answer = self._look_up(source)
+            if isinstance(answer, str):
+                with self._compile_slots:
+                    if is_abandoned():
+                        raise CancelledError
+                    answer = Answer(self._compile(key, request, source), Event.CACHE_MISSES)
+        except BaseException as error:
+            del self._pending[key]
+            result.set_exception(error)
+            raise
+        del self._pending[key]
+        result.set_result(answer)
+        return answer
+
+    def _compile(self, key: str, request: str, source: Source) -> Grammar:
+        self.metrics.count(Event.CACHE_MISSES)
+        cache, start = self.compiler.cache, time.perf_counter()
+        try:
+            grammar, notes = self._native.compile(source, cache, self.settings.timeout)
+        finally:
+            seconds = time.perf_counter() - start
+            self.metrics.time_compile(seconds)
+
+        def report() -> None:
+            name = hashlib.sha256(key.encode()).hexdigest()[:16]
+            if self._saved is not None:
+                self._saved.save(name, request, source)
+            if reason := self._native.near_miss(source):
+                logger.warning("%s was not prebuilt: %s", name, reason)
+            for text, _ in notes:
+                logger.warning("in %s, %s", name, text.partition("\n")[0])
+            logger.info("compiled %s (%s) in %.1f ms", name, source.format, seconds * 1000)
+
+        # The request need not wait for this.
+        self.request_threads.submit(report)
         return grammar

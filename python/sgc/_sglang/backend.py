@@ -1,8 +1,10 @@
-"""sgc as a grammar backend of SGLang 0.5.23."""
+"""sgc as a grammar backend in SGLang's scheduler."""
 
 import dataclasses
 import json
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
 from typing import Any
 
 import torch
@@ -12,40 +14,20 @@ from sglang.srt.constrained.base_grammar_backend import (
     GrammarStats,
     InvalidGrammarObject,
 )
-from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend
+from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarObject
 from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
-from sglang.srt.parser.reasoning_parser import ReasoningParser
-from sglang.srt.runtime_context import get_model, get_serving
-from sglang.srt.utils.common import is_pin_memory_available
+
+# This function has moved between releases, and the batch's module imports it in all of them.
+from sglang.srt.managers.schedule_batch import is_pin_memory_available
 
 from sgc._bitmask import apply_bitmask
-from sgc._errors import CompileError, Error
-from sgc._native import Matcher
-from sgc._serving import Service
-from sgc._source import Options
+from sgc._errors import CompileError
+from sgc._serving import Answer, Output, Service
 
-
-def create(
-    server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: Iterable[int] | None
-) -> BaseGrammarBackend:
-    """The backend, inside the reasoning wrapper that SGLang gives only to its own."""
-    serving = get_serving()
-    for flag in ("constrained_json_whitespace_pattern", "constrained_json_max_whitespace_cnt"):
-        if getattr(serving, flag) is not None:
-            name = flag.replace("_", "-")
-            raise Error(f"sgc does not take --{name}; use its `whitespace` setting")
-    defaults: Options = {}
-    if serving.constrained_json_disable_any_whitespace:
-        defaults["whitespace"] = "compact"
-    # SGLang has no flags for plugins, and hands this object on without judging its keys.
-    settings = json.loads(get_model().json_model_override_args).get("sgc", {})
-    backend = Backend(Service(settings, tokenizer, eos_token_ids, defaults))
-    if not serving.reasoning_parser:
-        return backend
-    parser = ReasoningParser(serving.reasoning_parser, stream_reasoning=False, tokenizer=tokenizer)
-    if not parser.detector.get_think_end_token_ids(tokenizer):
-        return backend
-    return ReasonerGrammarBackend(backend, parser, tokenizer, serving.enable_strict_thinking)
+# How SGLang's schema for a named tool choice starts. It counts on XGrammar to take a schema with
+# `properties` for an object, so as written it allows any number or string for a call.
+_CALLS = '{"type": "array", "minItems": 1, "items": {'
+_UNTYPED_CALLS = _CALLS + '"properties": {"name": '
 
 
 class _Masks:
@@ -75,45 +57,91 @@ class _Masks:
 
 
 class Grammar(_Masks, BaseGrammarObject):
-    """One request's matcher. As with SGLang's own backends, tokens after the end are ignored."""
+    """One request's place in its grammar. `text` is the constraint as SGLang gave it."""
 
-    def __init__(self, matcher: Matcher, stats: GrammarStats) -> None:
+    def __init__(self, service: Service, answer: Answer, text: str, stats: GrammarStats) -> None:
         super().__init__()
-        self._matcher = matcher
-        self._ignored = 0
+        self.service, self.answer, self.text = service, answer, text
+        self.output = Output(answer.grammar.matcher(), service.metrics)
         self.grammar_stats = stats
 
     def accept_token(self, token: int) -> None:
-        if self._matcher.is_finished():
-            self._ignored += 1
-        elif self._matcher.accept_token(token):
+        if not self.is_terminated():
             self.current_token = token
-        else:
+        if not self.output.accept((token,)):
             raise ValueError(f"token {token} is not allowed by the grammar")
 
+    def try_accept_tokens(self, tokens: list[int]) -> bool:
+        is_accepted = not self.is_terminated() and self.output.accept(tokens)
+        if is_accepted and tokens:
+            self.current_token = tokens[-1]
+        return is_accepted
+
     def rollback(self, k: int) -> None:
-        self._matcher.rollback(max(k - self._ignored, 0))
-        self._ignored = max(self._ignored - k, 0)
+        self.output.rollback(k)
 
     def is_terminated(self) -> bool:
-        return self._matcher.is_finished()
+        return self.output.is_finished()
 
     def fill_vocab_mask(self, vocab_mask: torch.Tensor, idx: int) -> None:
-        self._matcher.fill_bitmask(vocab_mask, idx)
+        self.output.fill_bitmask(vocab_mask, idx)
 
     def copy(self) -> "Grammar":
-        """A matcher at the start of a text, for the next request with this grammar."""
-        matcher = self._matcher.copy()
-        matcher.reset()
+        """The start of a text, for the next request with this grammar."""
         stats = dataclasses.replace(self.grammar_stats, is_cache_hit=True, tree_traversal_time=[])
-        return Grammar(matcher, stats)
+        return Grammar(self.service, self.answer, self.text, stats)
+
+    def memory_size_bytes(self) -> int:
+        return self.answer.grammar._size()
 
     def try_jump_forward(self, tokenizer: object) -> None:
         """Never: the scheduler does not ask."""
 
 
+class Refusal(InvalidGrammarObject):
+    """What a request gets in place of a grammar that does not compile."""
+
+    def __init__(self, error: CompileError) -> None:
+        super().__init__(str(error))
+        self.code = error.code
+
+
+def unwrapped(grammar: object) -> object:
+    """What a request has for its grammar, without SGLang's wrapper for reasoning."""
+    return grammar.grammar if isinstance(grammar, ReasonerGrammarObject) else grammar
+
+
+class _RequestExecutor(Executor):
+    """Runs each request's look-up at once, and lets it see that SGLang has cancelled its future.
+
+    SGLang does so when a client hangs up. An ordinary future that is running cannot be cancelled.
+    """
+
+    def __init__(self, threads: Executor) -> None:
+        self._threads = threads
+        self._current = threading.local()
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = Future[Any]()
+
+        def run() -> None:
+            self._current.future = future
+            # Settling a future that has been cancelled raises an error that nobody reads.
+            try:
+                future.set_result(fn(*args, **kwargs))
+            except Exception as error:
+                future.set_exception(error)
+
+        self._threads.submit(run)
+        return future
+
+    def is_cancelled(self) -> bool:
+        """Whether the request that this thread serves has gone."""
+        return hasattr(self._current, "future") and self._current.future.cancelled()
+
+
 class Backend(_Masks, BaseGrammarBackend):
-    """One scheduler's compiler, cache and prebuilt grammars."""
+    """Makes the grammars of one scheduler's requests. Each is read as a vLLM request would be."""
 
     is_support_token_filter = True
     set_token_filter = staticmethod(set_token_filter_torch)
@@ -121,11 +149,12 @@ class Backend(_Masks, BaseGrammarBackend):
     def __init__(self, service: Service) -> None:
         super().__init__()
         self.service = service
+        self.executor = _RequestExecutor(service.request_threads)
 
     def dispatch_json(self, key_string: str) -> BaseGrammarObject:
-        if key_string == "$$ANY$$":
-            return self._dispatch("json", "json", "")
-        return self._dispatch("json", "json-schema", key_string)
+        if key_string.startswith(_UNTYPED_CALLS):
+            key_string = key_string.replace(_CALLS, _CALLS + '"type": "object", ', 1)
+        return self._dispatch("json", "json", "{}" if key_string == "$$ANY$$" else key_string)
 
     def dispatch_regex(self, key_string: str) -> BaseGrammarObject:
         return self._dispatch("regex", "regex", key_string)
@@ -134,11 +163,27 @@ class Backend(_Masks, BaseGrammarBackend):
         return self._dispatch("ebnf", "grammar", key_string)
 
     def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
-        return self._dispatch("structural_tag", "structural-tag", key_string)
+        return self._dispatch("structural_tag", "structural_tag", key_string)
 
-    def _dispatch(self, kind: str, format: str, text: str) -> BaseGrammarObject:
+    def compile_framed_grammar(
+        self, grammar: Grammar, frame: Callable[[dict[str, Any]], dict[str, Any]]
+    ) -> BaseGrammarObject:
+        """Some reasoning parsers put the answer inside a structural tag for the whole turn."""
+        content: dict[str, Any]
+        match grammar.grammar_stats.dispatch_type:
+            case "json":
+                content = {"type": "json_schema", "json_schema": json.loads(grammar.text)}
+            case "regex":
+                content = {"type": "regex", "pattern": grammar.text}
+            case _:
+                syntax = "lark" if grammar.answer.grammar.format == "llguidance" else "ebnf"
+                content = {"type": "grammar", "grammar": grammar.text, "syntax": syntax}
+        return self.dispatch_structural_tag(json.dumps(frame(content)))
+
+    def _dispatch(self, kind: str, field: str, text: str) -> BaseGrammarObject:
+        request = {"structured_outputs": {field: text}}
         try:
-            grammar = self.service.grammar(format, text)
+            answer = self.service.answer(request, self.executor.is_cancelled)
         except CompileError as error:
-            return InvalidGrammarObject(str(error))
-        return Grammar(grammar.matcher(), GrammarStats(dispatch_type=kind))
+            return Refusal(error)
+        return Grammar(self.service, answer, text, GrammarStats(dispatch_type=kind))

@@ -1,152 +1,152 @@
-"""sgc as a structured-output backend of vLLM 0.33.
+"""sgc as a structured-output backend in vLLM's engine.
 
 vLLM itself holds a grammar back while a model reasons, and drives speculative decoding through
 `validate_tokens` and `rollback`. A compile error travels in the grammar's future, and vLLM fails
 that request alone.
 """
 
+import concurrent.futures
+import dataclasses
 import json
 from collections.abc import Iterable
-from typing import Any, Unpack
+from typing import Any
 
 import torch
-from vllm.exceptions import VLLMValidationError
-from vllm.sampling_params import check_json_nesting
+from vllm.v1.request import RequestStatus
 from vllm.v1.structured_output.backend_types import (
     StructuredOutputBackend,
     StructuredOutputGrammar,
-    StructuredOutputOptions,
 )
 
 from sgc._bitmask import allocate_bitmask
 from sgc._errors import Error
-from sgc._native import Matcher
-from sgc._serving import Service
-from sgc._source import Options
+from sgc._native import Grammar as CompiledGrammar
+from sgc._serving import Output, Service
+from sgc._vllm import relay
 
 _NAME = "sgc"
-_FORMATS = {
-    StructuredOutputOptions.JSON: "json-schema",
-    StructuredOutputOptions.JSON_OBJECT: "json",
-    StructuredOutputOptions.REGEX: "regex",
-    StructuredOutputOptions.GRAMMAR: "grammar",
-    StructuredOutputOptions.CHOICE: "choice",
-    StructuredOutputOptions.STRUCTURAL_TAG: "structural-tag",
-}
-
-
-def _options(flags: Any) -> Options:
-    """The server's config and a request's parameters have the same two switches."""
-    options: Options = {}
-    if flags.disable_any_whitespace:
-        options["whitespace"] = "compact"
-    if flags.disable_additional_properties:
-        options["closed_objects"] = True
-    return options
+# The flags of a server that are also fields of a request.
+_FLAGS = ("disable_any_whitespace", "disable_additional_properties")
 
 
 class Grammar(StructuredOutputGrammar):
-    """One request's matcher. As with vLLM's own backends, tokens after the end are ignored."""
+    """One request's place in its grammar."""
 
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
+    def __init__(self, output: Output) -> None:
+        self.output = output
 
     def accept_tokens(self, request_id: str, tokens: list[int]) -> bool:
-        matcher = self._matcher
-        return all(matcher.is_finished() or matcher.accept_token(token) for token in tokens)
+        return self.output.accept(tokens)
 
     def validate_tokens(self, tokens: list[int]) -> list[int]:
-        if self._matcher.is_finished():
-            return []
-        valid, ends = tokens[: self._matcher.validate_tokens(tokens)], self._matcher.end_tokens
-        return next((valid[: i + 1] for i, token in enumerate(valid) if token in ends), valid)
+        return self.output.valid_prefix(tokens)
 
     def rollback(self, num_tokens: int) -> None:
-        self._matcher.rollback(num_tokens)
+        self.output.rollback(num_tokens)
 
     def fill_bitmask(self, bitmask: torch.Tensor, batch_index: int) -> None:
-        self._matcher.fill_bitmask(bitmask, batch_index)
+        self.output.fill_bitmask(bitmask, batch_index)
 
     def is_terminated(self) -> bool:
-        return self._matcher.is_finished()
+        return self.output.is_finished()
 
     def reset(self) -> None:
-        self._matcher.reset()
+        self.output.reset()
 
 
 class Backend(StructuredOutputBackend):
-    """One engine's compiler, cache and prebuilt grammars."""
+    """Makes the grammars of one engine's requests."""
 
     def __init__(self, vllm_config: Any, tokenizer: Any, vocab_size: int) -> None:
         super().__init__(vllm_config, tokenizer, vocab_size)
+        settings = vllm_config.additional_config[_NAME]
         eos = vllm_config.model_config.try_get_generation_config().get("eos_token_id")
-        defaults = _options(vllm_config.structured_outputs_config)
-        self.service = Service(vllm_config.additional_config[_NAME], tokenizer, eos, defaults)
+        flags = {name: getattr(vllm_config.structured_outputs_config, name) for name in _FLAGS}
+        self.service = Service(settings, tokenizer, eos, flags, relay.BACKLOG)
+
+    def grammar_for(self, request: Any) -> Grammar:
+        """Every field is passed on, so one that a later vLLM adds is refused and not ignored."""
+        params = request.structured_output_request.params
+        fields = {it.name: getattr(params, it.name) for it in dataclasses.fields(params)}
+        given = {name: value for name, value in fields.items() if _is_given(name, value)}
+        answer = self.service.answer({"structured_outputs": given}, request.is_finished)
+        sampling = request.sampling_params
+        output = self._output(answer.grammar, sampling.all_stop_token_ids)
+        # Another process looks for stop strings, and would call an overruled output complete.
+        if self.service.settings.token_budget and not sampling.stop:
+            room = self.vllm_config.model_config.max_model_len - request.num_prompt_tokens
+            written = request.output_token_ids.__len__
+            drafts = self.vllm_config.num_speculative_tokens
+            output.limit(min(request.max_tokens, room), written, drafts)
+        return Grammar(output)
 
     def compile_grammar(
-        self,
-        request_type: StructuredOutputOptions,
-        grammar_spec: str,
-        stop_token_ids: Iterable[int] | None = None,
-        **options: Unpack[Options],
+        self, request_type: Any, grammar_spec: str, stop_token_ids: Iterable[int] | None = None
     ) -> Grammar:
+        """vLLM's own way in, which has no room for a request's options."""
+        name = request_type.name.lower()
+        value = {"json_object": True}.get(name, grammar_spec)
+        if name == "choice":
+            value = json.loads(grammar_spec)
+        answer = self.service.answer({"structured_outputs": {name: value}})
+        return Grammar(self._output(answer.grammar, stop_token_ids))
+
+    def _output(self, grammar: CompiledGrammar, stop_tokens: Iterable[int] | None) -> Output:
         """Whatever would stop the request is allowed only once its text is complete."""
-        if request_type is StructuredOutputOptions.JSON_OBJECT:
-            grammar_spec = "object"
-        grammar = self.service.grammar(_FORMATS[request_type], grammar_spec, **options)
         known = range(len(grammar.vocabulary))
-        end_tokens = [token for token in stop_token_ids or () if token in known]
-        return Grammar(grammar.matcher(end_tokens=end_tokens or None))
+        end_tokens = [token for token in stop_tokens or () if token in known]
+        return Output(grammar.matcher(end_tokens=end_tokens or None), self.service.metrics)
 
     def allocate_token_bitmask(self, max_num_seqs: int) -> torch.Tensor:
         return torch.from_numpy(allocate_bitmask(max_num_seqs, self.vocab_size))
 
     def destroy(self) -> None:
-        del self.service
+        self.service.request_threads.shutdown(wait=False, cancel_futures=True)
 
 
-def admit_requests(processor: Any) -> None:
-    """Stops an `InputProcessor` from refusing or rewriting requests for another backend."""
-    validate_params = processor._validate_params
-
-    def validate(params: Any, *args: Any, **kwargs: Any) -> Any:
-        if (constraint := getattr(params, "structured_outputs", None)) is not None:
-            # These two bound what crosses to the engine's process, so they come before it.
-            check_json_nesting(constraint.json)
-            check_json_nesting(constraint.structural_tag, structural_tag=True)
-            if constraint.json_object is False:
-                raise VLLMValidationError("structured_outputs.json_object can only be true")
-        return validate_params(params, *args, **kwargs)
-
-    processor.structured_outputs_config = None
-    processor._validate_params = validate
+def _is_given(name: str, value: object) -> bool:
+    return not name.startswith("_") and value is not None and value is not False
 
 
 def install(manager: Any) -> None:
     """Gives a `StructuredOutputManager` its backend now, so that bad settings stop the start."""
-    model = manager.vllm_config.model_config
-    if model.skip_tokenizer_init or model.is_diffusion:
+    config = manager.vllm_config
+    if config.model_config.skip_tokenizer_init or config.model_config.is_diffusion:
         raise Error("sgc needs a tokenizer, and a model that decodes from left to right")
-    backend = Backend(manager.vllm_config, manager.tokenizer, model.get_vocab_size())
-    grammar_init = manager.grammar_init
+    backend = Backend(config, manager.tokenizer, config.model_config.get_vocab_size())
+    # Each rank then has a scheduler of its own, and all must admit a request at the same step.
+    must_wait = config.parallel_config.distributed_executor_backend == "external_launcher"
 
-    def init(request: Any) -> None:
+    # vLLM's own version has so few threads that a look-up would queue behind a compile.
+    def grammar_init(request: Any) -> None:
         if request.structured_output_request is not None:
-            request.sampling_params.structured_outputs._backend = _NAME
-        grammar_init(request)
+            grammar = backend.service.request_threads.submit(backend.grammar_for, request)
+            if must_wait:
+                concurrent.futures.wait([grammar])
+            request.structured_output_request.grammar = grammar
 
-    # vLLM's own version does not pass the request's options on.
-    def create(request: Any) -> Grammar:
+    manager.grammar_init = grammar_init
+    if hasattr(manager, "backends"):
+        manager.backends[_NAME] = backend
+    else:
+        manager.backend, manager.backend_name = backend, _NAME
+    if backend.service.settings.token_budget:
+        _report_overruled_as_cut(manager)
+    relay.offer()
+
+
+def _report_overruled_as_cut(manager: Any) -> None:
+    """The scheduler calls this method after it has found a stop, and before it reports one."""
+    accept_tokens = manager.accept_tokens
+
+    def accept(request: Any, new_token_ids: list[int]) -> bool:
+        is_accepted: bool = accept_tokens(request, new_token_ids)
         constraint = request.structured_output_request
-        kind, text = constraint.structured_output_key
-        pattern = constraint.params.whitespace_pattern
-        if pattern is not None and _FORMATS[kind].startswith("json"):
-            # The compiler reads this field only as part of a whole request.
-            fields = {"json": text} if text else {"json_object": True}
-            kind = StructuredOutputOptions.JSON
-            text = json.dumps({"structured_outputs": fields | {"whitespace_pattern": pattern}})
-        stop_tokens = request.sampling_params.all_stop_token_ids
-        return backend.compile_grammar(kind, text, stop_tokens, **_options(constraint.params))
+        is_stopped = constraint is not None and request.status == RequestStatus.FINISHED_STOPPED
+        if is_stopped and constraint.grammar.output.close():
+            request.status, request.stop_reason = RequestStatus.FINISHED_LENGTH_CAPPED, None
+            # vLLM hides the end token only from an output that has stopped.
+            new_token_ids.pop()
+        return is_accepted
 
-    manager.backend, manager.backend_name = backend, _NAME
-    manager.grammar_init, manager._create_grammar = init, create
+    manager.accept_tokens = accept

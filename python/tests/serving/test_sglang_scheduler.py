@@ -1,7 +1,7 @@
 """The backend under SGLang's own plugin loader, grammar manager, requests and mask code.
 
-SGLang's scheduler needs a GPU, so `decode` makes its calls in its order, and a namespace holds
-the few fields of it that the grammar manager reads.
+So that the model can follow a script, `decode` makes the scheduler's calls in their order, and a
+namespace holds the few fields of it that the grammar manager reads.
 """
 
 import argparse
@@ -22,7 +22,6 @@ from sglang.srt.speculative.spec_utils import generate_token_bitmask
 from sglang.srt.utils.hf_transformers_utils import get_tokenizer
 
 import sgc
-import sgc._sglang
 from support import CONSTRAINTS, REVIEW, TOKENIZERS, Review, bits, save_model
 
 LOGITS = 1100
@@ -182,12 +181,19 @@ def test_a_thinking_budget_closes_the_reasoning(model):
     assert server.decode(requests, [thought]) == [within_budget + "</think>a"]
 
 
-def test_bad_settings_and_an_unknown_version_stop_the_start(model, tmp_path, monkeypatch):
+def test_bad_settings_and_a_missing_hook_stop_the_start(model, tmp_path, monkeypatch):
     sgc.Compiler(TOKENIZERS / "sentencepiece").regex("a").save(tmp_path / "other.sgc")
     with pytest.raises(sgc.ArtifactError, match="wrong tokenizer"):
         Server(model, {"artifacts": str(tmp_path)})
     with pytest.raises(sgc.Error, match="does not take --constrained-json-whitespace-pattern"):
         Server(model, {}, "--constrained-json-whitespace-pattern", " ")
-    monkeypatch.setattr(sgc._sglang, "SUPPORTED_VERSION", "0.5.2")
-    with pytest.raises(sgc.Error, match=r"works with sglang 0\.5\.2, but 0\.5\.23"):
+    monkeypatch.delattr(GrammarManager, "get_ready_grammar_requests")
+    with pytest.raises(sgc.Error, match=r"cannot run in sglang 0\.5\.23.*get_ready_grammar"):
         Server(model, {})
+
+
+def test_sglangs_own_cache_stays_bounded(server, monkeypatch):
+    monkeypatch.setattr("sgc._sglang.recent._LIMIT", 20_000)
+    for number in range(100):
+        server.admit({"regex": f"a{number}"})
+    assert 0 < len(server.manager.grammar_backend.cache) < 50

@@ -1,28 +1,23 @@
 """The plugin inside vLLM's own `LLM`, input processor, engine core and scheduler.
 
-Only the executor is replaced, since no model runs without a GPU. vLLM finds the plugin by its
-entry point.
+Only the executor is replaced, by a model that follows a script and proposes spoiled drafts. vLLM
+finds the plugin by its entry point.
 """
 
 import json
-import os
 import random
-import subprocess
-import sys
 from concurrent.futures import Future
-
-os.environ |= {"VLLM_TARGET_DEVICE": "cpu", "VLLM_ENABLE_V1_MULTIPROCESSING": "0"}
-os.environ["VLLM_NO_USAGE_STATS"] = "1"
 
 import numpy as np
 import pytest
 import torch
-from vllm import LLM, SamplingParams
+from vllm import LLM, EngineArgs, SamplingParams
 from vllm.exceptions import VLLMValidationError
 from vllm.sampling_params import StructuredOutputsParams
 from vllm.v1.executor.abstract import Executor
 from vllm.v1.kv_cache_interface import FullAttentionSpec
 from vllm.v1.outputs import DraftTokenIds, ModelRunnerOutput
+from vllm.v1.structured_output.backend_types import StructuredOutputOptions
 
 import sgc
 from support import CONSTRAINTS, REVIEW, TOKENIZERS, Review, bits, save_model
@@ -101,6 +96,13 @@ class ScriptedExecutor(Executor):
         return DraftTokenIds(ids, [[draft(id, ahead) for ahead in range(DRAFTS)] for id in ids])
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
+        yield
+
+
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     return str(save_model(tmp_path_factory.mktemp("model")))
@@ -122,12 +124,12 @@ def manager_of(llm):
     return llm.llm_engine.engine_core.engine_core.structured_output_manager
 
 
-def generate(llm, *requests, prompt="Review:", **sampling):
+def generate(llm, *requests, prompt="Review:", max_tokens=400, **sampling):
     """Each request is a script and a constraint, or None."""
     tokenizer = llm.get_tokenizer()
     params = [
         SamplingParams(
-            max_tokens=400,
+            max_tokens=max_tokens,
             skip_special_tokens=False,
             structured_outputs=constraint and StructuredOutputsParams(**constraint),
             extra_args={"script": [*tokenizer.encode(script), tokenizer.eos_token_id]},
@@ -201,7 +203,10 @@ def test_a_prebuilt_schema_is_not_compiled_and_another_is_compiled_once(model, c
     assert generate(llm, (REVIEW, {"json": json.dumps(SCHEMA, indent=1)}))[0].text == REVIEW
     assert (cache.stats()["hits"], cache.stats()["misses"]) == (0, 0)
     generate(llm, *[("null", {"json": {"type": "null"}})] * 3)
-    assert (cache.stats()["hits"], cache.stats()["misses"]) == (2, 1)
+    assert cache.stats()["misses"] == 1
+    backend = manager_of(llm).backend
+    grammar = backend.compile_grammar(StructuredOutputOptions.CHOICE, '["a"]')
+    assert grammar.validate_tokens(llm.get_tokenizer().encode("a")) != []
 
 
 @pytest.mark.parametrize("speculative", [False, True])
@@ -223,6 +228,24 @@ def test_reasoning_and_speculative_decoding(model, speculative):
     assert (llm.llm_engine.model_executor.drafts_taken > 0) == speculative
 
 
+@pytest.mark.parametrize("speculative", [False, True])
+def test_the_token_budget_closes_an_output_wherever_the_reasoning_ends(model, speculative):
+    ngram = {"method": "ngram", "num_speculative_tokens": DRAFTS, "prompt_lookup_max": 2}
+    config = {
+        "reasoning_parser": "deepseek_r1",
+        "speculative_config": ngram if speculative else None,
+    }
+    llm = start(model, {"token_budget": True}, **config)
+    constraint = {"json": {"type": "array", "items": {"const": 1}}}
+    thoughts = ["a b " * length + "</think>" for length in range(8)]
+    for answer, reason in [("[1]", "stop"), (json.dumps([1] * 60), "length")]:
+        requests = [(thought + answer, constraint) for thought in thoughts]
+        outputs = generate(llm, *requests, prompt="<think>", max_tokens=50)
+        assert {output.finish_reason for output in outputs} == {reason}
+        for thought, output in zip(thoughts, outputs, strict=True):
+            assert set(json.loads(output.text.removeprefix(thought))) == {1}
+
+
 def test_an_engine_that_did_not_ask_keeps_vllms_backend(model):
     llm = start(model, None)
     assert generate(llm, ("ab", {"regex": "ab"}))[0].text == "ab"
@@ -239,12 +262,8 @@ def test_bad_settings_stop_the_start(model, tmp_path):
         start(model, {"artifacts": str(tmp_path)})
 
 
-def test_an_unknown_version_stops_only_an_engine_that_asks(model):
-    code = (
-        "import sys, sgc._vllm, vllm; sgc._vllm.SUPPORTED_VERSION = '0.3'\n"
-        "vllm.EngineArgs(sys.argv[1]).create_engine_config(); print('started')\n"
-        "vllm.EngineArgs(sys.argv[1], additional_config={'sgc': {}}).create_engine_config()"
-    )
-    run = subprocess.run([sys.executable, "-c", code, model], capture_output=True, text=True)
-    assert "started" in run.stdout
-    assert "works with vllm 0.3, but 0.33" in run.stderr
+def test_a_missing_hook_stops_only_an_engine_that_asks(model, monkeypatch):
+    monkeypatch.delattr("vllm.v1.engine.async_llm.AsyncLLM.add_request")
+    EngineArgs(model).create_engine_config()
+    with pytest.raises(sgc.Error, match=r"cannot run in vllm 0\.33.*AsyncLLM\.add_request"):
+        EngineArgs(model, additional_config={"sgc": {}}).create_engine_config()

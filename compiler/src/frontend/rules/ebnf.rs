@@ -9,9 +9,9 @@ use super::tokens::translate_token;
 use crate::base::grammar::{Expr, RuleId};
 use crate::base::{Code, Diagnostic, IdVec};
 use crate::frontend::context::Context;
-use crate::frontend::regular::Dfa;
+use crate::frontend::regular::{Dfa, Regex, RegexDialect};
 use crate::frontend::syntax::Span;
-use crate::frontend::syntax::ebnf::EbnfRules;
+use crate::frontend::syntax::ebnf::{EbnfRules, JSON_STRING_FLAG};
 use crate::frontend::syntax::names::ResolvedRules;
 use crate::frontend::syntax::tree::{
     DefinitionId, RuleDefinition, SyntaxId, SyntaxKind, SyntaxNode,
@@ -54,6 +54,8 @@ struct EbnfTranslator<'a, 'c> {
     exprs: IdVec<SyntaxId, Expr>,
     /// Whether a node, or any of its parts, names a rule that leads back to the node's own.
     is_recursive: IdVec<SyntaxId, bool>,
+    /// Whether a rule has the name of XGrammar's macro for a pattern.
+    has_regex_rule: bool,
 }
 
 impl<'a, 'c> EbnfTranslator<'a, 'c> {
@@ -70,6 +72,7 @@ impl<'a, 'c> EbnfTranslator<'a, 'c> {
             is_defined: IdVec::filled(false, tree.definitions.len()),
             exprs: IdVec::filled(Expr::NEVER, tree.nodes.len()),
             is_recursive: IdVec::filled(false, tree.nodes.len()),
+            has_regex_rule: tree.definitions.iter().any(|rule| rule.name == "Regex"),
         }
     }
 
@@ -112,9 +115,11 @@ impl<'a, 'c> EbnfTranslator<'a, 'c> {
                 grammar.repeat(self.exprs[*item], bounds.min, bounds.max)
             }
             SyntaxKind::Difference { kept, removed } => self.difference(*kept, *removed, span)?,
+            SyntaxKind::Pattern { pattern, flags } => {
+                self.pattern(pattern, flags).map_err(|error| error.at(span.clone()))?
+            }
             SyntaxKind::Name(_) => unreachable!("every name has a target"),
-            SyntaxKind::Pattern { .. }
-            | SyntaxKind::Imported(_)
+            SyntaxKind::Imported(_)
             | SyntaxKind::Schema(_)
             | SyntaxKind::TemplateCall { .. }
             | SyntaxKind::Intersection(_)
@@ -122,6 +127,24 @@ impl<'a, 'c> EbnfTranslator<'a, 'c> {
             | SyntaxKind::Substrings(_)
             | SyntaxKind::Attributed { .. } => unreachable!("only Lark has this kind of node"),
         })
+    }
+
+    fn pattern(&mut self, pattern: &str, flags: &str) -> Result<Expr, Diagnostic> {
+        if self.has_regex_rule {
+            let message = "this could be XGrammar's macro, or the rule `Regex` before a group";
+            let error = Diagnostic::new(Code::UnsupportedConstruct, message);
+            return Err(error.with_help("for the rule, put a space before the bracket"));
+        }
+        let allowance = self.cx.allowance();
+        let parse = |pattern| Regex::parse(pattern, RegexDialect::Common, allowance);
+        let mut texts = parse(pattern)?.whole(allowance)?;
+        if flags == JSON_STRING_FLAG {
+            texts = texts.and(&parse(r#"[^"\\\x00-\x1F]*"#)?.whole(allowance)?, allowance)?;
+        }
+        if texts.is_empty() {
+            return Err(Diagnostic::new(Code::Unsatisfiable, "no text matches this pattern"));
+        }
+        Ok(texts.to_expr(&mut self.cx.grammar))
     }
 
     fn difference(

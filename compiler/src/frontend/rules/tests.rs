@@ -79,6 +79,18 @@ fn xgrammar_hints_are_reported() {
     warns(Format::Gbnf, source, &[("ignored-hint", "(=(\"!\"))")]);
     let dispatch = "root ::= TagDispatch((\"a\", b))";
     fails(Format::Ebnf, dispatch, "unsupported-construct", "TagDispatch", "structural tag");
+}
+
+#[test]
+fn xgrammars_regex_macro_is_a_pattern() {
+    gbnf(r#"root ::= "<" Regex("^\\d.$")+"#, &["<1a", "<1\"2\\"], &["<", "<1", "<a1"]);
+    let in_string = r#"root ::= Regex( "a." , json_string=true )"#;
+    gbnf(in_string, &["ab", "aé"], &["a\"", "a\\", "a\t", "a\\n", "abc"]);
+    let flagged = r#"root ::= Regex("a", flags="i")"#;
+    fails(Format::Gbnf, flagged, "unsupported-construct", "Regex", "json_string");
+    fails(Format::Gbnf, r#"root ::= Regex("(a")"#, "invalid-regex", r#"Regex("(a")"#, "(");
+    let ambiguous = "root ::= Regex(\"a\")\nRegex ::= \"b\"";
+    fails(Format::Gbnf, ambiguous, "unsupported-construct", "Regex(\"a\")", "a space");
     fails(Format::Gbnf, "root ::= Regex(\"a+\")", "unsupported-construct", "Regex", "XGrammar");
 }
 

@@ -49,7 +49,8 @@ pub(crate) enum SyntaxKind {
         kept: SyntaxId,
         removed: SyntaxId,
     },
-    /// Lark's `/pattern/flags`, in the syntax of Python, or for llguidance that of Rust.
+    /// Lark's `/pattern/flags`, in the syntax of Python, or for llguidance that of Rust. In GBNF
+    /// it is XGrammar's `Regex("pattern")`.
     Pattern {
         pattern: String,
         flags: String,

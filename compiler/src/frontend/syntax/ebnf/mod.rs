@@ -39,6 +39,9 @@ pub(crate) struct EbnfRules {
     pub is_stated_gbnf: bool,
 }
 
+/// The flags of a pattern that matches only what a JSON string can hold with no escape.
+pub(crate) const JSON_STRING_FLAG: &str = "json_string";
+
 /// Parses `text` in the `stated` dialect, or with none in the dialect that its content implies.
 pub(super) fn parse(
     text: &str,

@@ -4,8 +4,8 @@
 //! three dialects a rule ends at a terminator, or at the next name that has a defining sign (`::=`
 //! or `=`) after it. Line breaks therefore mean nothing.
 
-use super::EbnfDialect;
 use super::clues::DialectClues;
+use super::{EbnfDialect, JSON_STRING_FLAG};
 use crate::base::grammar::RangeSet;
 use crate::base::{Allowance, Code, Diagnostic};
 use crate::frontend::syntax::body::{BodyBuilder, BodySymbol, BracketKind};
@@ -293,6 +293,15 @@ fn atom(text: &str, pair: Pair<'_, Rule>) -> Result<SyntaxKind, Diagnostic> {
         Rule::plain_class => SyntaxKind::Chars(literal::class(text, span, EscapeStyle::Hash)?),
         Rule::any => SyntaxKind::Chars(RangeSet::any_char()),
         Rule::token => SyntaxKind::Token(TokenReference::parse(written, &span)?),
+        Rule::regex_macro => {
+            let mut arguments = pair.into_inner();
+            let literal = arguments.next().map_or(span, |literal| span_of(&literal));
+            let flags = if arguments.next().is_some() { JSON_STRING_FLAG } else { "" };
+            SyntaxKind::Pattern {
+                pattern: literal::escaped_text(text, literal)?,
+                flags: flags.into(),
+            }
+        }
         Rule::char_range => {
             let mut ends = pair.into_inner().map(|end| unquoted(end.as_str()));
             let low = ends.next().unwrap_or_default();
@@ -314,6 +323,10 @@ fn invalid_in_body(text: &str, pair: &Pair<'_, Rule>) -> Diagnostic {
     let first = written.chars().next().unwrap_or_default();
     let first_span = span.start..span.start + first.len_utf8();
     match pair.as_rule() {
+        Rule::macro_call if written == "Regex" => {
+            unsupported(span, "this use of XGrammar's `Regex`")
+                .with_help("it takes a pattern in quotes, and `json_string=true` or nothing")
+        }
         Rule::macro_call => unsupported(span, &format!("XGrammar's `{written}`"))
             .with_help("write it as a structural tag"),
         Rule::special => unsupported(span, &format!("the special sequence `{written}`"))
