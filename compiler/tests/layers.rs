@@ -13,6 +13,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "build_script",
             "typed",
             "explain",
+            "prebuilt",
             "cache",
             "diff",
             "lint",

@@ -33,11 +33,11 @@ pub struct Wanted {
 /// Grammars that were built ahead of time.
 #[derive(Default)]
 pub struct Prebuilt {
-    shelves: Vec<Shelf>,
+    groups: Vec<Group>,
 }
 
 /// The grammars that have one set of options.
-struct Shelf {
+struct Group {
     options: Options,
     /// Those of the options that the sources set for themselves, as a request can. They were one
     /// client's wish and not the deployment's, so a caller has to ask for them.
@@ -84,23 +84,24 @@ impl Prebuilt {
     pub fn add(&mut self, grammar: &Grammar) -> Result<(), Diagnostic> {
         let mut info = grammar.info()?;
         let (source, options) = Source::recorded(&info)?;
-        let Some(bare) = bare::of(&source, &options, &Interrupt::default())? else {
-            return self.shelf(options, Vec::new()).add(grammar.clone(), &source);
+        let bare = bare::of(&source, &options, &Interrupt::default())?;
+        let Some(bare) = bare.filter(|bare| bare.is_read_by_every_release) else {
+            return self.group(options, Vec::new()).add(grammar.clone(), &source);
         };
         let bare_options = options.with_all(&bare.options)?;
-        self.shelf(options, Vec::new()).grammars.preload_grammar(grammar.clone())?;
+        self.group(options, Vec::new()).grammars.preload_grammar(grammar.clone())?;
         record::restate(&mut info, &bare.source, &bare_options);
-        self.shelf(bare_options, bare.options).add(grammar.with_info(info), &bare.source)
+        self.group(bare_options, bare.options).add(grammar.with_info(info), &bare.source)
     }
 
-    fn shelf(&mut self, options: Options, own_options: Vec<(String, String)>) -> &mut Shelf {
-        let is_same = |shelf: &Shelf| shelf.options == options && shelf.own_options == own_options;
-        let index = self.shelves.iter().position(is_same).unwrap_or(self.shelves.len());
-        if index == self.shelves.len() {
+    fn group(&mut self, options: Options, own_options: Vec<(String, String)>) -> &mut Group {
+        let is_same = |group: &Group| group.options == options && group.own_options == own_options;
+        let index = self.groups.iter().position(is_same).unwrap_or(self.groups.len());
+        if index == self.groups.len() {
             let (grammars, likenesses) = (Cache::new(), Vec::new());
-            self.shelves.push(Shelf { options, own_options, grammars, likenesses });
+            self.groups.push(Group { options, own_options, grammars, likenesses });
         }
-        &mut self.shelves[index]
+        &mut self.groups[index]
     }
 
     /// A grammar of this source that agrees with every option that was given, and by preference
@@ -108,42 +109,42 @@ impl Prebuilt {
     pub fn find(&self, compiler: &Compiler, wanted: &Wanted) -> Option<Compiled> {
         // An artifact records what each `auto` stood for.
         let settled = compiler.settled(&wanted.options).ok();
-        let is_exact = |shelf: &Shelf| settled.as_deref() == Some(&shelf.options);
-        let mut shelves: Vec<_> =
-            self.shelves.iter().filter(|shelf| is_exact(shelf) || shelf.suits(wanted)).collect();
-        shelves.sort_by_key(|shelf| !is_exact(shelf));
-        let look_in = |shelf: &Shelf| shelf.grammars.get(compiler, &wanted.source, &shelf.options);
-        shelves.into_iter().find_map(look_in)
+        let is_exact = |group: &Group| settled.as_deref() == Some(&group.options);
+        let mut groups: Vec<_> =
+            self.groups.iter().filter(|group| is_exact(group) || group.suits(wanted)).collect();
+        groups.sort_by_key(|group| !is_exact(group));
+        let look_in = |group: &Group| group.grammars.get(compiler, &wanted.source, &group.options);
+        groups.into_iter().find_map(look_in)
     }
 
     /// For a source that no grammar answers: why the most similar one does not, if any is similar.
     pub fn near_miss(&self, wanted: &Wanted) -> Option<String> {
-        if self.shelves.is_empty() {
+        if self.groups.is_empty() {
             return None;
         }
         let asked = Likeness::of(&wanted.source);
         let mut nearest = None;
         let mut best_share = NEAR;
-        for shelf in &self.shelves {
-            for (name, built) in &shelf.likenesses {
+        for group in &self.groups {
+            for (name, built) in &group.likenesses {
                 let share = asked.share_in_common(built);
                 if share >= best_share {
-                    (nearest, best_share) = (Some((shelf, name, built)), share);
+                    (nearest, best_share) = (Some((group, name, built)), share);
                 }
             }
         }
-        let (shelf, name, built) = nearest?;
+        let (group, name, built) = nearest?;
         let reason = match asked.difference_from(built) {
             Some(difference) => difference,
-            None if shelf.suits(wanted) => return None,
-            None => format!("it wants `{}`, and that has `{}`", wanted.options, shelf.options),
+            None if group.suits(wanted) => return None,
+            None => format!("it wants `{}`, and that has `{}`", wanted.options, group.options),
         };
         let message = format!("it is close to the prebuilt grammar `{name}`, but {reason}");
         Some(escape_controls(&message).to_string())
     }
 }
 
-impl Shelf {
+impl Group {
     fn add(&mut self, grammar: Grammar, source: &Source) -> Result<(), Diagnostic> {
         self.likenesses.push((grammar.name().into(), Likeness::of(source)));
         self.grammars.preload_grammar(grammar)

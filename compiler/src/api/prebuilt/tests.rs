@@ -100,6 +100,8 @@ fn a_request_finds_a_grammar_from_any_wrapper() {
         let prebuilt = built(&file);
         assert!(answers(&prebuilt, &asked) && answers(&prebuilt, &file), "{text}");
     }
+    let newer_shape = format!(r#"{{"prompt": "", "json_schema": {SCHEMA}}}"#);
+    assert!(!answers(&built(&wanted(Format::JsonSchema, &newer_shape, &[])), &asked));
     let prebuilt = built(&wanted(Format::Gbnf, "root ::= [a-z]+", &[]));
     assert!(answers(&prebuilt, &bare(&request(r#""grammar": "root ::= [a-z]+""#))));
 }

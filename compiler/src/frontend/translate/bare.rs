@@ -16,7 +16,19 @@ pub(crate) struct Bare {
     pub source: Source,
     /// The names and values of the options that the request set.
     pub options: Vec<(String, String)>,
+    /// The first release passed over some shapes of request, and took them for any JSON. An artifact
+    /// does not tell which release built it, so one of such a request cannot stand for its bare form.
+    pub is_read_by_every_release: bool,
 }
+
+/// Where a request has a constraint that every release reads.
+const ALWAYS_READ: [&str; 5] = [
+    "/structured_outputs",
+    "/response_format/json_schema",
+    "/json_schema/schema",
+    "/text/format",
+    "/output_config/format",
+];
 
 /// `None` if `source` is bare already, or if only the whole of it says what it means.
 pub(crate) fn of(
@@ -28,7 +40,8 @@ pub(crate) fn of(
     let parsed = source.parsed(cx.allowance())?;
     let Parsed::Spec(spec) = &*parsed else {
         let unstated = with_unstated_dialect(source, cx.allowance());
-        return Ok(unstated.map(|source| Bare { source, options: Vec::new() }));
+        let bare = |source| Bare { source, options: Vec::new(), is_read_by_every_release: true };
+        return Ok(unstated.map(bare));
     };
     let declared = spec.declared();
     let has_tools = declared.has_tools() || !declared.tools_without_schema.is_empty();
@@ -46,7 +59,9 @@ pub(crate) fn of(
         return Ok(None);
     }
     let options = if source.may_hold_json() { own_options } else { Vec::new() };
-    Ok(Some(Bare { source, options }))
+    let is_read_by_every_release = ALWAYS_READ.iter().any(|it| request.root.find(it).is_some())
+        || matches!(request.answer, Some(Answer::Tag(tag)) if tag.parent().is_none());
+    Ok(Some(Bare { source, options, is_read_by_every_release }))
 }
 
 /// `None` if the answer is not of the kind that its field takes.
