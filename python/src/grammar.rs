@@ -151,11 +151,6 @@ impl Grammar {
         explain::explain(py, &self.0, text, token)
     }
 
-    /// About how many bytes of memory it takes.
-    fn _size(&self) -> usize {
-        self.0.stats().bytes
-    }
-
     /// Whether it has a tool format.
     fn _has_turns(&self) -> PyResult<bool> {
         Ok(turn_syntax(&self.0).map_err(error::runtime)?.is_some())

@@ -103,6 +103,18 @@ def test_only_a_new_grammar_waits_and_equal_ones_share_a_compile(compiler, tmp_p
     assert counts(service.metrics) == expected
 
 
+def test_closing_drops_the_compiles_that_have_not_started():
+    held = HeldCompiles(start(compile_threads=1))
+    running = held.ask(request(regex="a"))
+    assert held.started.wait(60)
+    queued = held.ask(request(regex="b"))
+    held.service.close()
+    held.go.set()
+    assert takes(running.result(60).grammar, "a")
+    with pytest.raises(CancelledError):
+        queued.result(60)
+
+
 def test_an_error_never_quotes_another_clients_source():
     held = HeldCompiles(start())
     waiting = {name: held.ask(request(json={"title": name, "type": "?"})) for name in ("Al", "Bo")}
@@ -117,7 +129,7 @@ def test_saved_sources_build_into_what_the_next_server_asks_for(tmp_path):
     requests = [
         request(json={"type": "array"}),
         request(json='{"maximum": 1e400}', disable_additional_properties=True),
-        request(json={"regex": "no request", "$comment": "odd"}),
+        request(json=json.dumps({"name": "wrapped", "schema": {"type": "null"}})),
         request(json_object=True),
         request(regex="a\n"),
         request(choice=["a", "b"]),

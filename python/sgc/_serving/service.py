@@ -1,5 +1,6 @@
 """Gives each request its grammar: a prebuilt one, a cached one, or else a new one."""
 
+import contextlib
 import hashlib
 import json
 import threading
@@ -19,8 +20,8 @@ from sgc._serving.settings import Settings
 from sgc._source import make_source
 
 # Each request that waits for a compile holds a thread, which is made only when it is needed.
-# There are so many that a look-up always finds one.
-_REQUEST_THREADS = 10_000
+# A look-up has to queue only if this many are waiting.
+_REQUEST_THREADS = 2048
 
 
 class Answer(NamedTuple):
@@ -73,6 +74,7 @@ class Service:
         # The text and the result of each compile that runs or waits for a slot, by its key.
         self._pending: dict[str, tuple[str, Future[Answer]]] = {}
         self._pending_lock = threading.Lock()
+        self._is_closed = False
         logger.info("version %s is the backend for structured outputs", VERSION)
 
     def _preload(self, path: Path) -> None:
@@ -83,6 +85,11 @@ class Service:
         for grammar in grammars:
             for constraint in grammar.unenforced:
                 logger.warning("the prebuilt `%s` does not enforce %s", grammar.name, constraint)
+
+    def close(self) -> None:
+        """Drops the compiles that have not started, so that the process can exit."""
+        self._is_closed = True
+        self.request_threads.shutdown(wait=False, cancel_futures=True)
 
     def answer(self, request: object, is_abandoned: Callable[[], bool] = lambda: False) -> Answer:
         """The grammar for a request, which is read just as a request file is.
@@ -136,7 +143,7 @@ class Service:
             answer = self._look_up(source)
             if isinstance(answer, str):
                 with self._compile_slots:
-                    if is_abandoned():
+                    if self._is_closed or is_abandoned():
                         raise CancelledError
                     answer = Answer(self._compile(key, request, source), Event.CACHE_MISSES)
         except BaseException as error:
@@ -166,6 +173,7 @@ class Service:
                 logger.warning("in %s, %s", name, text.partition("\n")[0])
             logger.info("compiled %s (%s) in %.1f ms", name, source.format, seconds * 1000)
 
-        # The request need not wait for this.
-        self.request_threads.submit(report)
+        # The request need not wait for this, nor fail if there is no thread for it.
+        with contextlib.suppress(RuntimeError):
+            self.request_threads.submit(report)
         return grammar

@@ -1,5 +1,6 @@
 """sgc as a grammar backend in SGLang's scheduler."""
 
+import contextlib
 import dataclasses
 import json
 import threading
@@ -91,9 +92,6 @@ class Grammar(_Masks, BaseGrammarObject):
         stats = dataclasses.replace(self.grammar_stats, is_cache_hit=True, tree_traversal_time=[])
         return Grammar(self.service, self.answer, self.text, stats)
 
-    def memory_size_bytes(self) -> int:
-        return self.answer.grammar._size()
-
     def try_jump_forward(self, tokenizer: object) -> None:
         """Never: the scheduler does not ask."""
 
@@ -132,7 +130,9 @@ class _RequestExecutor(Executor):
             except Exception as error:
                 future.set_exception(error)
 
-        self._threads.submit(run)
+        # If the system has no thread left, the work stays queued for the next free one.
+        with contextlib.suppress(RuntimeError):
+            self._threads.submit(run)
         return future
 
     def is_cancelled(self) -> bool:

@@ -11,6 +11,9 @@ from sgc._sglang.backend import Grammar, Refusal, unwrapped
 
 # It is emptied when it holds this many bytes. sgc's own cache still has the grammars then.
 _LIMIT = 64 << 20
+# What a grammar counts as, beside its text. Its true size can differ between ranks, and a rank that
+# emptied its cache alone would wait for ever for the others to compile.
+_GRAMMAR_BYTES = 256 << 10
 
 
 def count_and_bound(backend: Any, metrics: Metrics) -> None:
@@ -30,8 +33,7 @@ def count_and_bound(backend: Any, metrics: Metrics) -> None:
 
     def store_within_limit(key: tuple[str, str], value: object) -> None:
         nonlocal held
-        own = unwrapped(value)
-        size = len(key[1]) + (own.memory_size_bytes() if isinstance(own, Grammar) else 0)
+        size = len(key[1]) + _GRAMMAR_BYTES
         held += size
         if held > _LIMIT:
             backend.reset()

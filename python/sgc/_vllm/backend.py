@@ -101,7 +101,7 @@ class Backend(StructuredOutputBackend):
         return torch.from_numpy(allocate_bitmask(max_num_seqs, self.vocab_size))
 
     def destroy(self) -> None:
-        self.service.request_threads.shutdown(wait=False, cancel_futures=True)
+        self.service.close()
 
 
 def _is_given(name: str, value: object) -> bool:

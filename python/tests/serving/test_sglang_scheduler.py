@@ -193,7 +193,7 @@ def test_bad_settings_and_a_missing_hook_stop_the_start(model, tmp_path, monkeyp
 
 
 def test_sglangs_own_cache_stays_bounded(server, monkeypatch):
-    monkeypatch.setattr("sgc._sglang.recent._LIMIT", 20_000)
+    monkeypatch.setattr("sgc._sglang.recent._LIMIT", 1 << 20)
     for number in range(100):
         server.admit({"regex": f"a{number}"})
     assert 0 < len(server.manager.grammar_backend.cache) < 50

@@ -27,6 +27,7 @@ pub use gemini::is_geminis_own;
 use rewrite::{Addition, Rewrite};
 pub use search::is_list_of_choices;
 use std::borrow::Cow;
+pub use unread::refuse_wrapper;
 pub use vllm::VllmSettings;
 
 /// An answer, or a call of one of the tools.

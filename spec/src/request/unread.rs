@@ -80,7 +80,7 @@ pub(super) fn refuse_other_document(root: Value<'_>) -> Result<(), Fault> {
 
 /// Fails if what was taken for a schema only wraps one. A keyword such as `additionalProperties` on
 /// the wrong level makes it look like one.
-pub(super) fn refuse_wrapper(schema: Value<'_>) -> Result<(), Fault> {
+pub fn refuse_wrapper(schema: Value<'_>) -> Result<(), Fault> {
     let has_own_shape =
         any_field(schema, &["properties", "$ref", "allOf", "anyOf", "oneOf", "enum"]).is_some();
     let is_object_schema = |value: Value<'_>| value.get("properties").is_some_and(Value::is_object);

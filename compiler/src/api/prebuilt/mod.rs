@@ -11,7 +11,7 @@ use crate::api::cache::Cache;
 use crate::api::compiler::{Compiled, Compiler};
 use crate::api::record;
 use crate::api::report::escape_controls;
-use crate::base::{Diagnostic, Interrupt, Options};
+use crate::base::{Allowance, Diagnostic, Interrupt, Options};
 use crate::frontend::source::Source;
 use crate::frontend::translate::bare;
 use likeness::Likeness;
@@ -84,8 +84,10 @@ impl Prebuilt {
     pub fn add(&mut self, grammar: &Grammar) -> Result<(), Diagnostic> {
         let mut info = grammar.info()?;
         let (source, options) = Source::recorded(&info)?;
-        let bare = bare::of(&source, &options, &Interrupt::default())?;
-        let Some(bare) = bare.filter(|bare| bare.is_read_by_every_release) else {
+        let interrupt = &Interrupt::default();
+        let allowance = Allowance::new(&options.limits, interrupt);
+        let bare = bare::of(&source, &options, interrupt)?;
+        let Some(bare) = bare.filter(|bare| bare.has_grammar_of_request(allowance)) else {
             return self.group(options, Vec::new()).add(grammar.clone(), &source);
         };
         let bare_options = options.with_all(&bare.options)?;

@@ -83,11 +83,25 @@ fn a_bare_constraint_allows_what_its_request_does() {
 }
 
 #[test]
-fn a_schema_that_would_be_read_as_something_else_stays_in_its_request() {
-    for schema in [r#"{"regex": "a"}"#, r#""type: integer""#, r#"[{"name": "tool"}]"#] {
-        let whole = request(&format!(r#""json": {schema}"#));
-        let Ok(bare) = whole.bare(&Interrupt::default()) else { continue };
-        assert_eq!(bare.source().text(), whole.source().text());
+fn a_wrapper_in_a_string_is_never_taken_for_any_json() {
+    let wrapper = format!(r#"{{"name": "order", "schema": {SCHEMA}}}"#);
+    let whole = request(&format!(r#""json": {}"#, quote(&wrapper)));
+    let compile = |it: &Wanted| Compiler::without_tokenizer().compile(it.source(), it.options());
+    assert_eq!(compile(&whole).unwrap_err().code(), "invalid-request");
+    assert!(compile(&bare(&whole)).unwrap().grammar().matcher().accept_bytes(b"1").is_err());
+}
+
+#[test]
+fn a_request_does_not_answer_for_a_schema_that_means_more_by_itself() {
+    let whole = request(r#""json": {"regex": "a"}"#);
+    assert!(!answers(&built(&whole), &bare(&whole)));
+}
+
+#[test]
+fn a_whitespace_pattern_means_nothing_to_a_text_that_is_not_json() {
+    for constraint in [r#""regex": "a""#, r#""choice": ["a"]"#, r#""grammar": "start: /a/""#] {
+        let whole = request(&format!(r#"{constraint}, "whitespace_pattern": "x+""#));
+        assert!(answers(&built(&whole), &bare(&whole)), "{constraint}");
     }
 }
 

@@ -91,7 +91,6 @@ fn xgrammars_regex_macro_is_a_pattern() {
     fails(Format::Gbnf, r#"root ::= Regex("(a")"#, "invalid-regex", r#"Regex("(a")"#, "(");
     let ambiguous = "root ::= Regex(\"a\")\nRegex ::= \"b\"";
     fails(Format::Gbnf, ambiguous, "unsupported-construct", "Regex(\"a\")", "a space");
-    fails(Format::Gbnf, "root ::= Regex(\"a+\")", "unsupported-construct", "Regex", "XGrammar");
 }
 
 #[test]

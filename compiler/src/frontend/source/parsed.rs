@@ -9,7 +9,7 @@ use crate::base::{Allowance, Diagnostic, Limits};
 use crate::frontend::syntax::{self, ParsedRules, RuleLanguage};
 use rustc_hash::FxHashMap;
 use sgc_spec::json::{Document, Value, parse_any};
-use sgc_spec::request::{Answer, CustomTool};
+use sgc_spec::request::{Answer, CustomTool, refuse_wrapper};
 use sgc_spec::tag::GrammarSyntax;
 use sgc_spec::{Fault, Spec};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -138,6 +138,7 @@ impl ParseMemo {
             }
             Language::BareSchema => {
                 let document = Document::parse(text, nesting)?;
+                refuse_wrapper(document.root())?;
                 Spec::of_answer(Arc::new(document), |root| Answer::Schema(root))
             }
             Language::BareTag => {

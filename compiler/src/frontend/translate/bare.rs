@@ -8,17 +8,17 @@ use crate::base::{Allowance, Diagnostic, Interrupt, Options};
 use crate::frontend::context::Context;
 use crate::frontend::source::{Format, Parsed, Source, ebnf_or_lark};
 use crate::frontend::syntax::ParsedContent;
-use sgc_spec::json::{Document, Value};
+use sgc_spec::json::Value;
 use sgc_spec::request::Answer;
 
-/// A source that allows the same texts as some request.
+/// The constraint of some request.
 pub(crate) struct Bare {
     pub source: Source,
     /// The names and values of the options that the request set.
     pub options: Vec<(String, String)>,
-    /// The first release passed over some shapes of request, and took them for any JSON. An artifact
-    /// does not tell which release built it, so one of such a request cannot stand for its bare form.
-    pub is_read_by_every_release: bool,
+    /// Whether the request has the constraint in a place that every release reads. The first one
+    /// took some others for any JSON, and an artifact does not tell which release built it.
+    is_always_read: bool,
 }
 
 /// Where a request has a constraint that every release reads.
@@ -30,6 +30,23 @@ const ALWAYS_READ: [&str; 5] = [
     "/output_config/format",
 ];
 
+impl Bare {
+    /// Whether a grammar that was built from the request is surely one of this source too. By itself
+    /// a schema may be read as more: as a request that holds another, or in Gemini's spelling.
+    pub fn has_grammar_of_request(&self, allowance: Allowance<'_>) -> bool {
+        let format = self.source.format();
+        let Ok(parsed) = self.source.parsed(allowance) else { return false };
+        let Parsed::Spec(spec) = &*parsed else { return self.is_always_read };
+        let is_whole = match (format, spec.declared().answer) {
+            (Format::JsonSchema, Some(Answer::Schema(value)))
+            | (Format::StructuralTag, Some(Answer::Tag(value)))
+            | (Format::Choice, Some(Answer::Choice(value))) => value.parent().is_none(),
+            _ => false,
+        };
+        self.is_always_read && is_whole && spec.first_gemini_value().is_none()
+    }
+}
+
 /// `None` if `source` is bare already, or if only the whole of it says what it means.
 pub(crate) fn of(
     source: &Source,
@@ -40,7 +57,7 @@ pub(crate) fn of(
     let parsed = source.parsed(cx.allowance())?;
     let Parsed::Spec(spec) = &*parsed else {
         let unstated = with_unstated_dialect(source, cx.allowance());
-        let bare = |source| Bare { source, options: Vec::new(), is_read_by_every_release: true };
+        let bare = |source| Bare { source, options: Vec::new(), is_always_read: true };
         return Ok(unstated.map(bare));
     };
     let declared = spec.declared();
@@ -53,23 +70,21 @@ pub(crate) fn of(
     if (format, &*text) == (source.format(), source.text()) {
         return Ok(None);
     }
-    let own_options = request::own_options(&mut cx, request)?;
+    let options = request::own_options(&mut cx, request)?;
     let source = source.with_text(format, text);
-    if !cx.unenforced.is_empty() || !is_read_alike(&source, cx.allowance()) {
+    if !cx.unenforced.is_empty() {
         return Ok(None);
     }
-    let options = if source.may_hold_json() { own_options } else { Vec::new() };
-    let is_read_by_every_release = ALWAYS_READ.iter().any(|it| request.root.find(it).is_some())
+    let is_always_read = ALWAYS_READ.iter().any(|it| request.root.find(it).is_some())
         || matches!(request.answer, Some(Answer::Tag(tag)) if tag.parent().is_none());
-    Ok(Some(Bare { source, options, is_read_by_every_release }))
+    Ok(Some(Bare { source, options, is_always_read }))
 }
 
 /// `None` if the answer is not of the kind that its field takes.
 fn format_and_text(answer: Answer<'_>) -> Option<(Format, String)> {
     let json = |value: Value<'_>| match (value.parent(), value.as_str()) {
         (None, Some(_)) => None,
-        // A source of its own could be YAML too.
-        (_, Some(text)) => Document::parse(text, usize::MAX).ok().map(|_| text.to_owned()),
+        (_, Some(text)) => Some(text.to_owned()),
         (_, None) => Some(value.to_string()),
     };
     Some(match answer {
@@ -81,21 +96,6 @@ fn format_and_text(answer: Answer<'_>) -> Option<(Format, String)> {
         Answer::AnyObject => (Format::Json, "object".into()),
         Answer::AnyValue => (Format::Json, String::new()),
     })
-}
-
-/// Whether a schema or a tag is still that by itself, and is not taken for another request.
-fn is_read_alike(bare: &Source, allowance: Allowance<'_>) -> bool {
-    if !matches!(bare.format(), Format::JsonSchema | Format::StructuralTag) {
-        return true;
-    }
-    let Ok(parsed) = bare.parsed(allowance) else { return false };
-    let Parsed::Spec(spec) = &*parsed else { return false };
-    let is_root = match (bare.format(), spec.declared().answer) {
-        (Format::JsonSchema, Some(Answer::Schema(value)))
-        | (Format::StructuralTag, Some(Answer::Tag(value))) => value.parent().is_none(),
-        _ => false,
-    };
-    is_root && spec.first_gemini_value().is_none()
 }
 
 /// A request cannot state a dialect of EBNF. This is `source` as one would send it, if the content

@@ -48,7 +48,15 @@ pub(super) fn own_options(
     cx: &mut Context<'_>,
     request: &Request<'_>,
 ) -> Result<Vec<(String, String)>, Diagnostic> {
-    request.vllm_settings.map_or(Ok(Vec::new()), |settings| vllm::options(cx, settings))
+    let may_hold_json = match request.answer {
+        Some(Answer::Regex(_) | Answer::Choice(_)) => false,
+        Some(Answer::Grammar(rules)) => rules.as_str().is_some_and(|it| it.contains("%json")),
+        _ => true,
+    };
+    match request.vllm_settings {
+        Some(settings) if may_hold_json || request.has_tools() => vllm::options(cx, settings),
+        _ => Ok(Vec::new()),
+    }
 }
 
 /// Translates each tool. An error names its tool. Under `lenient` that tool is left out instead,
