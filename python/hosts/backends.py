@@ -49,7 +49,7 @@ def _start_sglang(flags: Sequence[str]) -> Serve:
     from sglang.srt.plugins import load_plugins
     from sglang.srt.runtime_context import SpawnRanks, publish
     from sglang.srt.server_args import ServerArgs
-    from sglang.srt.utils.hf_transformers_utils import get_tokenizer
+    from transformers import AutoTokenizer
 
     load_plugins()
     parser = argparse.ArgumentParser()
@@ -57,7 +57,7 @@ def _start_sglang(flags: Sequence[str]) -> Serve:
     parsed = parser.parse_args(["--model-path", MODEL, "--device", "cpu", *flags])
     arguments = ServerArgs.from_cli_args(parsed)
     publish(arguments, role="scheduler", ranks=SpawnRanks(world_rank=0))
-    tokenizer = get_tokenizer(MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
     backend = create_grammar_backend(arguments, tokenizer, len(tokenizer), {tokenizer.eos_token_id})
 
     def serve(kind: str, text: str, tokens: list[int]) -> None:

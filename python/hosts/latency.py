@@ -10,10 +10,12 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from transformers import AutoTokenizer
 
 import backends
 import sgc
@@ -71,13 +73,16 @@ def medians(
 ) -> list[float]:
     """The milliseconds that each side takes."""
 
-    def times(case: Case) -> Iterator[float]:
-        for side in sides:
+    times: list[list[float]] = [[] for _ in sides]
+    turns = list(zip(sides, times, strict=True))
+    for case in cases:
+        # A server may still be busy after it has answered, so neither always goes first.
+        turns.reverse()
+        for side, own_times in turns:
             start = clock()
             side(case)
-            yield (clock() - start) * 1000
-
-    return [statistics.median(side) for side in zip(*map(times, cases), strict=True)]
+            own_times.append((clock() - start) * 1000)
+    return [statistics.median(own_times) for own_times in times]
 
 
 def main(folder: Path) -> None:
@@ -93,17 +98,6 @@ def main(folder: Path) -> None:
     def flags(cache: str) -> list[str]:
         return sgc_flags({"artifacts": folder, "cache": folder / cache})
 
-    def first_token(server: Server) -> Callable[[Case], object]:
-        # The client would take longer to check 100 tools than the server takes to answer.
-        return lambda case: server.chat(max_tokens=1, extra_body=case.fields)
-
-    with Server(folder / "a.log", flags("a")) as ours, Server(folder / "b.log", []) as theirs:
-        sides = [first_token(ours), first_token(theirs)]
-        waits = {name: medians(cases, sides, time.perf_counter) for name, cases in rows.items()}
-        free = medians([Case({}, "", "", "")] * SAMPLES, sides, time.perf_counter)
-
-    from transformers import AutoTokenizer
-
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     outputs = {case.output for cases in rows.values() for case in cases}
     tokens = {text: [*tokenizer.encode(text), tokenizer.eos_token_id] for text in outputs}
@@ -113,6 +107,15 @@ def main(folder: Path) -> None:
 
     sides = [whole_request(backends.start(flags("b"))), whole_request(backends.start([]))]
     costs = {name: medians(cases, sides, time.process_time) for name, cases in rows.items()}
+
+    def first_token(server: Server) -> Callable[[Case], object]:
+        # The client would take longer to check 100 tools than the server takes to answer.
+        return lambda case: server.chat(max_tokens=1, extra_body=case.fields)
+
+    with Server(folder / "a.log", flags("a")) as ours, Server(folder / "b.log", []) as theirs:
+        sides = [first_token(ours), first_token(theirs)]
+        waits = {name: medians(cases, sides, time.perf_counter) for name, cases in rows.items()}
+        free = medians([Case({}, "", "", "")] * SAMPLES, sides, time.perf_counter)
 
     print(f"| {HOST} {VERSION}, in ms | first token, sgc | default | CPU, sgc | default |")
     print("|---|--:|--:|--:|--:|")
