@@ -29,14 +29,17 @@ pub(crate) struct Thresholds {
     /// The fewest tokens that a subtree of the trie must have for the table to remember what a
     /// walk found in it. Walking a smaller one again costs about as much as looking it up.
     pub memo_tokens: usize,
+    /// From how many trie nodes at which a counted rule can return, those nodes get summaries for
+    /// several amounts of room. A string in quotes has far fewer, and needs only one.
+    pub many_returns: usize,
 }
 
 impl Thresholds {
     /// The values that every compile uses.
-    pub const PRODUCT: Self = Self { longest_chain: 16, memo_tokens: 12 };
+    pub const PRODUCT: Self = Self { longest_chain: 16, memo_tokens: 12, many_returns: 4096 };
     /// Values at which even the tests' tiny grammars and vocabularies take the shortcuts.
     #[cfg(test)]
-    pub const SMALL: Self = Self { longest_chain: 2, memo_tokens: 2 };
+    pub const SMALL: Self = Self { longest_chain: 2, memo_tokens: 2, many_returns: 3 };
 }
 
 /// Compiles `grammar` for the vocabulary of `lexicon`. `name` and `info` are only recorded.

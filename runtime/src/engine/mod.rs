@@ -5,6 +5,7 @@
 //! | [`automaton`] | The grammar as states, edges and calls. It alone defines the masks. |
 //! | [`frame`] | One position in the automaton, and when two of them can be merged. |
 //! | [`stack`] | The frames that wait for a call to return. |
+//! | `covering` | Drops the frames and stacks that add nothing to others. |
 //! | [`cost`] | How many tokens it takes to finish, which a token budget needs to know. |
 //! | [`collection`] | Objects and arrays whose frame remembers their members. |
 //! | [`stepper`] | Moves frames over a symbol. This is how a token is accepted. |
@@ -16,6 +17,7 @@
 pub mod automaton;
 pub mod collection;
 pub mod cost;
+mod covering;
 pub mod distinct;
 pub mod fallback;
 pub mod frame;

@@ -206,6 +206,9 @@ impl Stacks {
         // With the oldest members first, a union shares its nodes with the one that it grew from.
         members.sort_unstable_by_key(|stack| stack.age_order());
         members.dedup();
+        if automaton.has_counts() {
+            self.drop_covered_members(&mut members);
+        }
         let mut union = members[0];
         for &member in &members[1..] {
             union = self.intern_node(automaton, StackTop::Union { member, others: union });

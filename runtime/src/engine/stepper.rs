@@ -277,6 +277,7 @@ impl Stepper {
             }
         }
         heads.truncate(kept);
+        self.stacks.drop_covered_heads(heads);
     }
 
     /// Moves `heads` over `bytes`, or gives the offset of the first byte that none can take.

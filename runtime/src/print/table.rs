@@ -47,7 +47,7 @@ impl TablePrinter<'_> {
         for case in cases {
             let indent = if covered_left > 0 { "      " } else { "    " };
             covered_left = match case.guard() {
-                Guard::Summary { covered, .. } => covered,
+                Guard::Summary { covered, .. } if covered_left == 0 => covered,
                 _ => covered_left.saturating_sub(1),
             };
             write!(out, "{indent}")?;

@@ -214,7 +214,11 @@ fn any_of(mut endings: impl Iterator<Item = TokenEnding>) -> TokenEnding {
         if all.guards != ending.guards {
             let mut guards = [&all.guards[..], &ending.guards].concat();
             guards.sort_unstable();
-            guards.dedup();
+            // Whoever has room for more ticks has room for fewer, so the least is enough.
+            guards.dedup_by(|later, earlier| match (*earlier, *later) {
+                (Guard::Room { .. }, Guard::Room { .. }) => true,
+                (earlier, later) => earlier == later,
+            });
             all.guards = guards.into();
         }
     }

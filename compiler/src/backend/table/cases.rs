@@ -8,6 +8,7 @@ use super::Overhangs;
 use super::findings::{ReturnPoint, TokenRun, WalkFindings};
 use super::guards::sufficient_room;
 use super::sets::TokenSetStore;
+use crate::backend::Thresholds;
 use crate::backend::lexicon::ranks::RankSet;
 use crate::base::Id;
 use sgc_runtime::internal::automaton::Automaton;
@@ -18,10 +19,12 @@ pub(super) fn from_findings(
     automaton: &Automaton,
     sets: &mut TokenSetStore<'_>,
     overhangs: &mut Overhangs,
+    thresholds: Thresholds,
 ) -> Vec<MaskCase> {
     let mut cases = take_per_char_cases(&mut findings.runs, sets);
     let for_tokens = token_cases(&findings.runs, automaton, sets);
-    let for_overhangs = overhang_cases(&mut findings.return_points, automaton, overhangs);
+    let points = &mut findings.return_points;
+    let for_overhangs = overhang_cases(points, automaton, overhangs, thresholds.many_returns);
     // One case can hold both tokens and an overhang. Every uncounted state's entry is like this.
     if let [tokens] = for_tokens[..]
         && let [overhang] = for_overhangs[..]
@@ -80,19 +83,39 @@ fn token_cases(
     cases
 }
 
+/// The cases for `points`. With at least `many` of them, those that need little room get summaries
+/// of their own, inside the one for all. Each overhang of that size can add a dense set to a mask.
 fn overhang_cases(
     points: &mut Vec<ReturnPoint>,
     automaton: &Automaton,
     overhangs: &mut Overhangs,
+    many: usize,
 ) -> Vec<MaskCase> {
     points.sort_unstable();
     points.dedup();
+    let is_counted = points.iter().all(|point| !point.guard.is_about_contents());
+    let has_inner_summaries = is_counted && points.len() >= many;
+    let room_of = |point: &ReturnPoint| sufficient_room(point.guard, automaton);
+    if has_inner_summaries {
+        points.sort_by_key(room_of);
+    }
+    // The cases are made from the least room up, and each summary goes before all that it covers.
     let mut cases = Vec::new();
+    let mut done = 0;
     for group in points.chunk_by(|a, b| a.guard == b.guard) {
         cases.push(case_handing_down(group, overhangs).with_guard(group[0].guard));
-    }
-    if let Some(guard) = summary_guard(&cases, automaton) {
-        cases.insert(0, case_handing_down(points, overhangs).with_guard(guard));
+        done += group.len();
+        let wants_summary = match points.get(done) {
+            Some(next) if has_inner_summaries => {
+                let room = room_of(&group[0]);
+                room.is_power_of_two() && room < room_of(next)
+            }
+            Some(_) => false,
+            None => true,
+        };
+        if wants_summary && let Some(guard) = summary_guard(&cases, automaton) {
+            cases.insert(0, case_handing_down(&points[..done], overhangs).with_guard(guard));
+        }
     }
     cases
 }

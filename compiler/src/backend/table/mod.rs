@@ -152,11 +152,12 @@ impl<'a> TableBuilder<'a> {
     /// Adds the entry for `key`, and schedules the entries that it leads to.
     fn fill(&mut self, key: EntryKey) -> Result<(), Stopped> {
         let automaton = &self.lowered.automaton;
+        let thresholds = self.walker.thresholds;
         let findings = self.walker.walk(&self.overhangs.nodes[key.overhang], key.state)?;
         let worst_cost = findings.worst_cost;
         let watch_cases = self.watches.cases(findings, &mut self.sets);
-        let mut cases =
-            cases::from_findings(findings, automaton, &mut self.sets, &mut self.overhangs);
+        let (sets, overhangs) = (&mut self.sets, &mut self.overhangs);
+        let mut cases = cases::from_findings(findings, automaton, sets, overhangs, thresholds);
         cases.extend(watch_cases);
 
         let unit = self.lowered.unit_of[key.state];

@@ -122,7 +122,7 @@ impl EntryChecker<'_> {
     ) -> Result<(), Violation> {
         for case in covered {
             let guard = case.guard();
-            let can_be_covered = !matches!(guard, Guard::Summary { .. } | Guard::PerChar { .. });
+            let can_be_covered = !matches!(guard, Guard::PerChar { .. });
             let holds = can_be_covered && sufficient_room(guard, self.automaton) <= room;
             ensure(holds, "has a summary of a case that may not hold")?;
             let loses_tokens = case.has_tokens() && !summary.has_tokens();

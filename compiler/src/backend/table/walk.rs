@@ -56,8 +56,8 @@ struct UnvisitedChildren {
 
 pub(super) struct TrieWalker<'a> {
     pub meter: Meter<'a>,
+    pub thresholds: Thresholds,
     trie: &'a Trie,
-    thresholds: Thresholds,
     states: AnnotatedDfa<'a>,
     class_ranks: IdVec<TokenClassId, RankSet>,
     /// What lies below each position that has been remembered, as kept in `memo_store`.

@@ -147,6 +147,12 @@ impl Automaton {
         id.index() < self.state_count()
     }
 
+    /// Whether any rule is counted.
+    #[inline]
+    pub fn has_counts(&self) -> bool {
+        !self.cost_rows.is_empty()
+    }
+
     pub fn edge_count(&self) -> usize {
         self.edges.len()
     }
