@@ -52,6 +52,12 @@ impl<'a> Allowance<'a> {
         Self { limits, interrupt, pattern_states: limits.pattern_states }
     }
 
+    /// The allowance for a pattern that spells out this many characters. A long list of words takes
+    /// up to a state for each letter, which is no blow-up, and so is never too much.
+    pub fn for_written_characters(self, count: usize) -> Self {
+        Self { pattern_states: self.pattern_states.max(count + 1), ..self }
+    }
+
     /// A meter at zero.
     pub fn meter(self, work: Work) -> Meter<'a> {
         let Limits { schema_steps, states, table_steps, .. } = *self.limits;

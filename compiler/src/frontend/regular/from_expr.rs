@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 impl Dfa {
     /// The language of `expr`, which may hold no recursion, whole token or counter.
     pub fn from_expr(grammar: &GrammarForm, expr: Expr, allowance: Allowance) -> Result<Self> {
-        refuse_recursion(grammar, expr)?;
-        let nfa = CharNfa::new(allowance);
+        let written = written_characters(grammar, expr)?;
+        let nfa = CharNfa::new(allowance.for_written_characters(written));
         let mut builder = ExprNfaBuilder { grammar, nfa, pending: Vec::new() };
         let start = builder.defer(expr, CharNfaStateId::ACCEPT)?;
         while let Some(PendingBranch { fork, expr, next }) = builder.pending.pop() {
@@ -32,7 +32,9 @@ enum RecursionVisit {
     Leave(Expr),
 }
 
-fn refuse_recursion(grammar: &GrammarForm, root: Expr) -> Result<()> {
+/// How many characters the distinct texts under `root` have. It fails if `root` is recursive.
+fn written_characters(grammar: &GrammarForm, root: Expr) -> Result<usize> {
+    let mut written = 0;
     // Every expression that has been entered, and whether it has also been left.
     let mut is_finished = FxHashMap::default();
     let mut stack = vec![RecursionVisit::Enter(root)];
@@ -48,6 +50,9 @@ fn refuse_recursion(grammar: &GrammarForm, root: Expr) -> Result<()> {
                     return Err(Diagnostic::new(Code::NotRegular, message));
                 }
                 None => {
+                    if let ExprKind::Text(text) = grammar.node(expr) {
+                        written += text.chars().count();
+                    }
                     is_finished.insert(expr, false);
                     stack.push(RecursionVisit::Leave(expr));
                     grammar.for_each_operand(expr, |operand| {
@@ -57,7 +62,7 @@ fn refuse_recursion(grammar: &GrammarForm, root: Expr) -> Result<()> {
             },
         }
     }
-    Ok(())
+    Ok(written)
 }
 
 /// The name of the last rule that the search has entered and not left.

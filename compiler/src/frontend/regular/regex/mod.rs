@@ -84,7 +84,7 @@ impl Regex {
         let before_anchor = items.strip_suffix(&[RegexNode::end()]);
         let items = before_anchor.unwrap_or(items);
 
-        let mut builder = RegexNfaBuilder::new(allowance);
+        let mut builder = self.builder(allowance);
         let mut entry = CharNfaStateId::ACCEPT;
         if before_anchor.is_none() {
             entry = builder.nfa.add_any_text(entry)?;
@@ -97,9 +97,13 @@ impl Regex {
     }
 
     fn anchored(&self, kind: MatchKind, allowance: Allowance) -> Result<Dfa> {
-        let mut builder = RegexNfaBuilder::new(allowance);
+        let mut builder = self.builder(allowance);
         let start = builder.add(&self.root, CharNfaStateId::ACCEPT)?;
         builder.nfa.determinise(start, kind)
+    }
+
+    fn builder<'a>(&self, allowance: Allowance<'a>) -> RegexNfaBuilder<'a> {
+        RegexNfaBuilder::new(allowance.for_written_characters(self.root.written_characters()))
     }
 
     fn from_items(items: Vec<RegexNode>) -> Self {

@@ -59,6 +59,15 @@ impl RegexNode {
         Lookaround::NotAhead.of(Self::Chars(RangeSet::any_char()))
     }
 
+    /// How many characters and classes it has. A repeated one counts once.
+    pub fn written_characters(&self) -> usize {
+        match self {
+            Self::Chars(_) => 1,
+            Self::Seq(items) | Self::Alt(items) => items.iter().map(Self::written_characters).sum(),
+            Self::Repeat { item, .. } | Self::Look { item, .. } => item.written_characters(),
+        }
+    }
+
     /// The items of a sequence. Any other node is its own only item.
     pub fn items(&self) -> &[Self] {
         match self {

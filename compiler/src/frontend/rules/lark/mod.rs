@@ -23,6 +23,7 @@
 
 mod endings;
 mod expand;
+mod followers;
 mod fragments;
 mod llguidance;
 mod reachable;
@@ -38,7 +39,7 @@ use crate::base::{Code, Diagnostic, Id};
 use crate::frontend::context::Context;
 use crate::frontend::syntax::lark::{LarkDialect, LarkStatements, StatementKind};
 use crate::frontend::syntax::names::{Redefinition, ResolvedRules};
-use crate::frontend::syntax::tree::{DefinitionId, RuleDefinition};
+use crate::frontend::syntax::tree::{DefinitionId, RuleDefinition, SyntaxId};
 use endings::EndingAnalysis;
 pub(crate) use expand::IGNORE_RULE;
 use restrictions::{Lexer, Restrictions};
@@ -67,7 +68,7 @@ pub(super) fn translate(
         LarkDialect::Plain => {
             let terminals = LarkTerminals::new(cx, text, &grammar.rules, &grammar.unreached)?;
             check_rules_end(&grammar.rules, &[])?;
-            let restrictions = Restrictions::new(&terminals, cx.allowance());
+            let restrictions = Restrictions::new(&grammar, &terminals, cx.allowance());
             grammar.write(cx, &terminals, Box::new(restrictions))
         }
         LarkDialect::Llguidance => llguidance::translate(cx, &grammar),
@@ -87,6 +88,11 @@ struct LarkGrammar<'a> {
 }
 
 impl LarkGrammar<'_> {
+    /// The bodies of the roots.
+    fn whole_text(&self) -> Vec<SyntaxId> {
+        self.roots.iter().map(|&root| self.rules.tree.definitions[root].body).collect()
+    }
+
     /// The expression for the whole texts, in which `lexer` says where each terminal ends.
     fn write<'a, 'c: 'a>(
         &'a self,
@@ -101,7 +107,7 @@ impl LarkGrammar<'_> {
             }
         }
 
-        let whole_text: Vec<_> = self.roots.iter().map(|&root| definitions[root].body).collect();
+        let whole_text = self.whole_text();
         let mut analysis = EndingAnalysis::new(&self.rules, terminals, lexer, cx.allowance());
         let mut endings = analysis.solve(&whole_text)?;
         endings.retain(|ending| ending.left().is_none_or(|left| analysis.lexer.may_end(left)));

@@ -8,14 +8,22 @@
 //! digit, and nothing such as `-5`" still holds after it. So a terminal is read with the automaton
 //! of the forbidden prefixes running beside its own. The match fails if it completes one of them,
 //! and otherwise leaves what remains of them together with the terminal's own.
+//!
+//! A terminal needs one automaton for each restriction that it can leave. In a long list of words,
+//! each word that begins another leaves its own. Where that makes too many, restrictions keep only
+//! the prefixes whose first character the rules can have next. Doing so everywhere would allow the
+//! same texts, but could change the snapshots that users have stored.
 
+use super::LarkGrammar;
+use super::followers::next_chars;
 use super::reachable::{
     EdgeTo, ReachableGraph, ReachedId, STEPS_PER_GRAPH_STATE, shortest_continuations,
 };
 use super::terminals::{LarkTerminals, PatternTerminal, TerminalId};
-use crate::base::{Allowance, Diagnostic, Interner, Work, define_id};
+use crate::base::grammar::RangeSet;
+use crate::base::{Allowance, Diagnostic, IdVec, Interner, Work, define_id};
 use crate::frontend::regular::Dfa;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -51,8 +59,11 @@ pub(super) trait Lexer {
 
 /// The restrictions found so far, and what the terminals match under them.
 pub(super) struct Restrictions<'a> {
+    grammar: &'a LarkGrammar<'a>,
     terminals: &'a LarkTerminals,
     allowance: Allowance<'a>,
+    /// The characters that can follow each terminal, once they have been needed.
+    next_chars: Option<IdVec<TerminalId, RangeSet>>,
     /// The prefixes that each restriction forbids. None is empty, and none begins with another.
     forbidden: Interner<RestrictionId, Dfa>,
     known_matches: FxHashMap<RestrictedTerminal, Rc<TerminalMatches>>,
@@ -73,11 +84,16 @@ struct PairedState {
 }
 
 impl<'a> Restrictions<'a> {
-    pub fn new(terminals: &'a LarkTerminals, allowance: Allowance<'a>) -> Self {
+    pub fn new(
+        grammar: &'a LarkGrammar<'a>,
+        terminals: &'a LarkTerminals,
+        allowance: Allowance<'a>,
+    ) -> Self {
         let mut forbidden = Interner::default();
         let free: RestrictionId = forbidden.intern(Dfa::none());
         debug_assert_eq!(free, RestrictionId::FREE);
-        Self { terminals, allowance, forbidden, known_matches: FxHashMap::default() }
+        let known_matches = FxHashMap::default();
+        Self { grammar, terminals, allowance, next_chars: None, forbidden, known_matches }
     }
 }
 
@@ -96,7 +112,7 @@ impl Lexer for Restrictions<'_> {
             None => Rc::new([(RestrictionId::FREE, Dfa::any())].into()),
             Some(pattern) => {
                 if restriction == RestrictionId::FREE || self.can_affect(restriction, pattern) {
-                    let found = self.find_matches(pattern, restriction);
+                    let found = self.find_matches(key, &pattern.texts);
                     Rc::new(found.map_err(|error| error.at(pattern.span.clone()))?)
                 } else {
                     self.matches(terminal, RestrictionId::FREE)?
@@ -127,21 +143,33 @@ impl Restrictions<'_> {
 
     fn find_matches(
         &mut self,
-        terminal: &PatternTerminal,
-        restriction: RestrictionId,
+        RestrictedTerminal { terminal, restriction }: RestrictedTerminal,
+        texts: &Dfa,
     ) -> Result<TerminalMatches, Diagnostic> {
-        let texts = &terminal.texts;
         let forbidden = self.forbidden[restriction].clone();
         let start = PairedState { in_terminal: DFA_START, in_forbidden: Some(DFA_START) };
         let paired = ReachableGraph::explore(start, |state| paired_edges(texts, &forbidden, state));
+        let steps_each = paired.states.len() * STEPS_PER_GRAPH_STATE;
 
-        let mut ends_by_restriction = BTreeMap::<RestrictionId, Vec<ReachedId>>::new();
+        let mut ends = Vec::new();
         for id in paired.states.ids() {
             let state = paired.states[id];
             if texts.is_accepting(state.in_terminal) {
-                let left = self.restriction_left(texts, &forbidden, state)?;
-                ends_by_restriction.entry(left).or_default().push(id);
+                ends.push((prefixes_left(texts, &forbidden, state, self.allowance)?, id));
             }
+        }
+        let kinds: FxHashSet<_> = ends.iter().map(|(prefixes, _)| prefixes).collect();
+        let mut trial = self.allowance.meter(Work::Pattern);
+        trial.add(kinds.len() * steps_each);
+        if trial.is_exhausted() {
+            let next_texts = self.texts_after(terminal)?;
+            for (prefixes, _) in &mut ends {
+                *prefixes = prefixes.and(&next_texts, self.allowance)?;
+            }
+        }
+        let mut ends_by_restriction = BTreeMap::<RestrictionId, Vec<ReachedId>>::new();
+        for (prefixes, id) in ends {
+            ends_by_restriction.entry(self.forbidden.intern(prefixes)).or_default().push(id);
         }
         // With nothing forbidden and nothing to tell apart, the automaton needs no rebuilding.
         if restriction == RestrictionId::FREE && ends_by_restriction.len() == 1 {
@@ -150,7 +178,7 @@ impl Restrictions<'_> {
 
         let mut meter = self.allowance.meter(Work::Pattern);
         meter.check_states(self.forbidden.len())?;
-        meter.spend(ends_by_restriction.len() * paired.states.len() * STEPS_PER_GRAPH_STATE)?;
+        meter.spend(ends_by_restriction.len() * steps_each)?;
         let mut matches = TerminalMatches::new();
         for (left, ends) in ends_by_restriction {
             matches.insert(left, paired.texts_ending_in(&ends, self.allowance)?);
@@ -158,22 +186,34 @@ impl Restrictions<'_> {
         Ok(matches)
     }
 
-    /// The restriction that a match leaves if it ends in `state`.
-    fn restriction_left(
-        &mut self,
-        texts: &Dfa,
-        forbidden: &Dfa,
-        state: PairedState,
-    ) -> Result<RestrictionId, Diagnostic> {
-        let allowance = self.allowance;
-        let mut prefixes = shortest_continuations(texts, state.in_terminal, allowance)?;
-        if let Some(in_forbidden) = state.in_forbidden {
-            let remaining = shortest_continuations(forbidden, in_forbidden, allowance)?;
-            let both = prefixes.or(&remaining, allowance)?;
-            prefixes = shortest_continuations(&both, DFA_START, allowance)?;
-        }
-        Ok(self.forbidden.intern(prefixes))
+    /// The texts that begin with a character which can follow `terminal`.
+    fn texts_after(&mut self, terminal: TerminalId) -> Result<Dfa, Diagnostic> {
+        let next_chars = match &mut self.next_chars {
+            Some(known) => known,
+            unknown => {
+                let (rules, whole_text) = (&self.grammar.rules, self.grammar.whole_text());
+                unknown.insert(next_chars(rules, self.terminals, &whole_text, self.allowance)?)
+            }
+        };
+        let graph = ReachableGraph::explore(false, |has_begun| {
+            let chars = if has_begun { RangeSet::any_char() } else { next_chars[terminal].clone() };
+            vec![EdgeTo { chars, target: true }]
+        });
+        graph.texts_ending_in(graph.states.find(&true).as_slice(), self.allowance)
     }
+}
+
+/// The prefixes that a match forbids if it ends in `state`.
+fn prefixes_left(
+    texts: &Dfa,
+    forbidden: &Dfa,
+    state: PairedState,
+    allowance: Allowance<'_>,
+) -> Result<Dfa, Diagnostic> {
+    let own = shortest_continuations(texts, state.in_terminal, allowance)?;
+    let Some(in_forbidden) = state.in_forbidden else { return Ok(own) };
+    let remaining = shortest_continuations(forbidden, in_forbidden, allowance)?;
+    shortest_continuations(&own.or(&remaining, allowance)?, DFA_START, allowance)
 }
 
 /// The edges from `state` on which `texts` goes on and no forbidden prefix is completed.
