@@ -100,6 +100,7 @@ codes! {
     CountedLeftRecursion = "counted-left-recursion",
     TooManyStates = "too-many-states",
     Fallback = "fallback",
+    AmbiguousRule = "ambiguous-rule",
     Internal = "internal",
 
     // A compile that is stopped or cached.

@@ -94,12 +94,12 @@ impl Compiler {
         let options = &*self.settled(options)?;
         let read = translate::read(source, options, self.tokenizer_vocabulary(), interrupt)?;
         let info = crate::api::record::info(&read);
-        let mut grammar =
+        let (mut grammar, late_warnings) =
             self.build(source.name(), &read.grammar, &info, &options.limits, interrupt)?;
         if let Some(syntax) = &read.turn {
             grammar = with_turn(grammar, syntax);
         }
-        let mut warnings = read.warnings;
+        let mut warnings = [read.warnings, late_warnings].concat();
         if grammar.stats().has_fallback {
             let fallback =
                 Allowance::new(&options.limits, interrupt).meter(Work::Table).over_limit();
@@ -119,7 +119,7 @@ impl Compiler {
         info: &Info,
         limits: &Limits,
         interrupt: &Interrupt,
-    ) -> Result<Grammar, Diagnostic> {
+    ) -> Result<(Grammar, Vec<Diagnostic>), Diagnostic> {
         let lexicon = self.lexicon.get_or_init(|| Lexicon::new(&self.vocabulary));
         let allowance = Allowance::new(limits, interrupt);
         backend::compile(name, info, grammar, lexicon, allowance, Thresholds::PRODUCT)

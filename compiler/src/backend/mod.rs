@@ -14,7 +14,7 @@ mod table;
 
 pub(crate) use lexicon::Lexicon;
 
-use crate::base::grammar::GrammarForm;
+use crate::base::grammar::{GrammarForm, Rule};
 use crate::base::{Allowance, Code, Diagnostic};
 use sgc_runtime::internal::assemble;
 use sgc_runtime::{Grammar, Info};
@@ -42,7 +42,8 @@ impl Thresholds {
     pub const SMALL: Self = Self { longest_chain: 2, memo_tokens: 2, many_returns: 3 };
 }
 
-/// Compiles `grammar` for the vocabulary of `lexicon`. `name` and `info` are only recorded.
+/// Compiles `grammar` for the vocabulary of `lexicon`, and gives any warnings beside the result.
+/// `name` and `info` are only recorded.
 pub(crate) fn compile(
     name: &str,
     info: &Info,
@@ -50,9 +51,23 @@ pub(crate) fn compile(
     lexicon: &Lexicon,
     allowance: Allowance<'_>,
     thresholds: Thresholds,
-) -> Result<Grammar, Diagnostic> {
+) -> Result<(Grammar, Vec<Diagnostic>), Diagnostic> {
     let lowered = lower::lower(grammar, lexicon, allowance, thresholds)?;
     let table = table::tabulate(&lowered, lexicon, allowance, thresholds)?;
-    assemble(name, &lexicon.vocabulary, lowered.automaton, &table, info)
-        .map_err(|error| Diagnostic::new(Code::Internal, error.to_string()))
+    let warnings = lowered.ambiguous_rules.iter().map(|&id| ambiguous_rule(grammar.rule(id)));
+    let assembled = assemble(name, &lexicon.vocabulary, lowered.automaton, &table, info)
+        .map_err(|error| Diagnostic::new(Code::Internal, error.to_string()))?;
+    Ok((assembled, warnings.collect()))
+}
+
+fn ambiguous_rule(rule: &Rule) -> Diagnostic {
+    let name = &rule.name;
+    let message =
+        format!("the rule `{name}` is ambiguous, so steps get slower as its text goes on");
+    let help = "write it as a repetition, such as `term (operator term)*`";
+    let warning = Diagnostic::new(Code::AmbiguousRule, message).with_help(help);
+    match rule.span.clone() {
+        Some(span) => warning.at(span),
+        None => warning,
+    }
 }

@@ -88,7 +88,7 @@ fn compile(source: &Source, format: &str, lexicon: &Lexicon) -> Option<Grammar> 
     let interrupt = Interrupt::default();
     let read = translate::read(source, &options, None, &interrupt).ok()?;
     let allowance = Allowance::new(&options.limits, &interrupt);
-    let grammar = backend::compile(
+    let built = backend::compile(
         "",
         &Info::default(),
         &read.grammar,
@@ -96,7 +96,8 @@ fn compile(source: &Source, format: &str, lexicon: &Lexicon) -> Option<Grammar> 
         allowance,
         Thresholds::PRODUCT,
     );
-    Some(with_turn(grammar.ok()?, &read.turn?))
+    let (grammar, _) = built.ok()?;
+    Some(with_turn(grammar, &read.turn?))
 }
 
 /// Whether the turn, up to the marker that ends it, is just the sample's calls.

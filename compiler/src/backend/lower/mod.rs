@@ -12,6 +12,7 @@
 //! | [`factor`] | the same, with no long chain of empty edges |
 //! | [`left_recursion`] | for each unit, first edges that do not lead back to it |
 //! | [`determinise`], [`minimise`] | each unit as an automaton with no empty edge |
+//! | [`self_calls`] | the same, with tail calls where a unit's call of itself only made it ambiguous |
 //! | [`costs`] | the tokens that it takes to return from each state, and so the dead states |
 //! | [`emit`] | the live states, numbered and stored as the runtime reads them |
 //! | [`margins`] | what distinct members add to the costs, which are then solved again |
@@ -51,6 +52,7 @@ mod minimise;
 mod nfa;
 mod plan;
 mod post_order;
+mod self_calls;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -89,15 +91,19 @@ pub(crate) fn lower(
     verify::after("factor", || verify::nfa(&nfa));
     let openings = left_recursion::remove(&mut nfa, meter)?;
     verify::after("left_recursion", || verify::openings(&openings));
-    let units = determinise::determinise(&nfa, &openings, meter)?;
+    let mut units = determinise::determinise(&nfa, &openings, meter)?;
     verify::after("determinise", || verify::units(&units));
+    let ambiguous = self_calls::make_tail_calls(&mut units, meter)?;
+    verify::after("self_calls", || verify::units(&units));
     let mut margins = costs::Margins::default();
     for _ in 0..MAX_MARGIN_ROUNDS {
         let costs = costs::solve(&units, &lexicon.trie, &margins, meter)?;
         verify::after("costs", || verify::costs(&units, &costs));
-        let lowered = emit::emit(&units, &costs, &classes, meter)?;
+        let mut lowered = emit::emit(&units, &costs, &classes, meter)?;
         verify::after("emit", || verify::automaton(&lowered.automaton));
         if !margins::raise(&mut margins, &units, &lowered, meter)? {
+            let rules = ambiguous.iter().filter_map(|unit| nfa.rules.get(unit));
+            lowered.ambiguous_rules = rules.copied().collect();
             return Ok(lowered);
         }
     }

@@ -19,6 +19,7 @@ use super::costs::Costs;
 use super::symbols::{OnSymbols, SymbolInterval, SymbolSet, split_overlaps};
 use super::token_classes::TokenClasses;
 use super::unit::{Callee, EdgeLabel, Unit, UnitId, UnitStateId};
+use crate::base::grammar::RuleId;
 use crate::base::{Code, Diagnostic, IdVec, Interner, Meter};
 use collections::CollectionWriter;
 use live::{LiveUnits, StateInUnit};
@@ -33,6 +34,8 @@ pub(crate) struct Lowered {
     /// The unit of each state.
     pub unit_of: IdVec<StateId, UnitId>,
     pub units: IdVec<UnitId, UnitFacts>,
+    /// The rules under which steps get slower as a text goes on.
+    pub ambiguous_rules: Vec<RuleId>,
 }
 
 impl Lowered {
@@ -76,7 +79,7 @@ pub(super) fn emit(
     let automaton = Automaton::new(&writer.finish())
         .map_err(|flaw| Diagnostic::new(Code::Internal, format!("the automaton {flaw}")))?;
     let unit_of = live.states.iter().map(|state| state.unit).collect();
-    Ok(Lowered { automaton, unit_of, units: facts })
+    Ok(Lowered { automaton, unit_of, units: facts, ambiguous_rules: Vec::new() })
 }
 
 /// The [`TickCosts`](sgc_runtime::internal::cost::TickCosts) of a state, before they are stored.

@@ -105,7 +105,12 @@ impl NfaBuilder<'_, '_> {
         let NfaUnit { start, end, .. } = self.nfa.units[unit];
         match self.bodies[unit] {
             UnitBody::Root => self.add_expr(self.grammar.start, start, end),
-            UnitBody::Outlined(expr) => self.add_inline(expr, start, end),
+            UnitBody::Outlined(expr) => {
+                if let ExprKind::Rule(rule) = self.grammar.node(expr) {
+                    self.nfa.rules.insert(unit, *rule);
+                }
+                self.add_inline(expr, start, end);
+            }
             UnitBody::Counted(body) => self.add_expr(body, start, end),
             UnitBody::Collection(expr) => {
                 if let ExprKind::Collection(body, rules) = self.grammar.node(expr) {

@@ -10,6 +10,7 @@ pub(super) use build::build;
 pub(super) use closure::{EmptyClosure, NfaSubset};
 
 use super::unit::{EdgeLabel, UnitId};
+use crate::base::grammar::RuleId;
 use crate::base::grammar::collection::CollectionRules;
 use crate::base::{IdVec, define_id};
 use rustc_hash::FxHashMap;
@@ -69,6 +70,8 @@ pub(super) struct Nfa {
     pub units: IdVec<UnitId, NfaUnit>,
     /// The rules of the units that are collections.
     pub collections: FxHashMap<UnitId, Arc<CollectionRules>>,
+    /// The rule of the grammar form that a unit matches, where it matches one.
+    pub rules: FxHashMap<UnitId, RuleId>,
     newest_edges: IdVec<NfaStateId, LinkedEdgeId>,
     edges: IdVec<LinkedEdgeId, LinkedEdge>,
 }

@@ -39,7 +39,7 @@ fn try_compile(
     let (info, interrupt) = (Info::default(), Interrupt::default());
     let lexicon = Lexicon::new(vocabulary);
     let allowance = Allowance::new(&limits, &interrupt);
-    let built = backend::compile("g", &info, grammar, &lexicon, allowance, thresholds)?;
+    let (built, _) = backend::compile("g", &info, grammar, &lexicon, allowance, thresholds)?;
     let mut writer = ArtifactWriter::new(vocabulary);
     writer.add(&built).unwrap();
     Ok(Artifact::from_bytes(writer.to_bytes()).unwrap().grammar("g").unwrap())
