@@ -1,15 +1,17 @@
 //! The slow way to a mask: trying each token from the real heads.
 //!
 //! It takes about a millisecond for 100,000 tokens. It serves where the mask table is incomplete,
-//! and for the tokens that might overrun a nearly spent budget.
+//! and for the tokens that might overrun a nearly spent budget. Inside a string, where those are
+//! nearly all tokens, `plain_text` first judges most of them together.
 
 use super::automaton::Automaton;
 use super::cost::{CostLimit, NEVER};
 use super::frame::Frame;
 use super::lazy_dfa::{LazyDfa, LazyStateId};
+use super::plain_text;
 use super::stepper::Stepper;
 use crate::Vocabulary;
-use crate::bitset::TOKENS_PER_WORD;
+use crate::bitset::{self, TOKENS_PER_WORD};
 
 /// The DFA starts afresh past this many states. At 1 KiB each, that bounds it to about 8 MiB.
 const MAX_DFA_STATES: usize = 8192;
@@ -24,11 +26,12 @@ pub(crate) fn retain_allowed(
     limit: CostLimit,
     mask: &mut [u32],
 ) -> bool {
+    let plain = plain_text::take_and_judge(automaton, vocabulary, stepper, heads, limit, mask);
     let stacks_end = stepper.stacks.end();
     let mut dfa = LazyDfa::new(automaton, std::mem::take(stepper));
     let mut start = dfa.state_of(heads);
-    let mut narrowed = false;
-    for (word_index, word) in (0u32..).zip(mask) {
+    let mut narrowed = plain.narrowed;
+    for (word_index, word) in (0u32..).zip(&mut *mask) {
         let mut untried = *word;
         while untried != 0 {
             let bit = untried.trailing_zeros();
@@ -46,6 +49,7 @@ pub(crate) fn retain_allowed(
             }
         }
     }
+    bitset::insert_all(mask, &plain.allowed);
     *stepper = dfa.stepper;
     stepper.stacks.truncate(stacks_end);
     narrowed

@@ -11,6 +11,7 @@
 //! | [`stepper`] | Moves frames over a symbol. This is how a token is accepted. |
 //! | [`table`] | Looks a mask up without moving anything. |
 //! | [`lazy_dfa`] | Remembers the stepper's moves, for passes over a whole vocabulary. |
+//! | `plain_text` | Judges the tokens inside a string by their length, for the fallback. |
 //! | [`fallback`] | Tries tokens one by one where the table cannot answer. |
 //! | [`distinct`] | Takes duplicate keys and items out of what the rest allows. |
 
@@ -22,6 +23,7 @@ pub mod distinct;
 pub mod fallback;
 pub mod frame;
 pub mod lazy_dfa;
+mod plain_text;
 mod small_set;
 pub mod stack;
 pub mod stepper;

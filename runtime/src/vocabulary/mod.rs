@@ -6,6 +6,7 @@ pub mod sorted;
 pub mod tokens;
 
 use crate::{Error, bitset};
+use common_sets::CommonSetId;
 use sets::TokenSets;
 use sorted::SortedTokens;
 use std::fmt;
@@ -58,6 +59,7 @@ struct VocabularyParts {
     tokens: StoredTokens,
     sets: TokenSets,
     sorted: OnceLock<SortedTokens>,
+    whole_plain: OnceLock<Vec<u32>>,
 }
 
 impl Vocabulary {
@@ -78,7 +80,8 @@ impl Vocabulary {
         sorted: Option<SortedTokens>,
     ) -> Self {
         let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
-        Self(Arc::new(VocabularyParts { fingerprint, tokens, sets, sorted }))
+        let whole_plain = OnceLock::new();
+        Self(Arc::new(VocabularyParts { fingerprint, tokens, sets, sorted, whole_plain }))
     }
 
     /// The number of token ids.
@@ -156,6 +159,22 @@ impl Vocabulary {
 
     pub(crate) fn sets(&self) -> &TokenSets {
         &self.0.sets
+    }
+
+    /// The tokens of plain text that do not end inside a character, as a bitset. Finding them costs
+    /// less than trying each token once, which they save from the first use on.
+    pub(crate) fn whole_plain_tokens(&self) -> &[u32] {
+        self.0.whole_plain.get_or_init(|| {
+            let mut set = self.sets().common(CommonSetId::PLAIN_TEXT).to_vec();
+            for (token, bytes) in self.0.tokens.texts() {
+                if bytes.last().is_some_and(|last| !last.is_ascii())
+                    && str::from_utf8(bytes).is_err()
+                {
+                    bitset::remove(&mut set, token);
+                }
+            }
+            set
+        })
     }
 
     /// The first call sorts the tokens, unless they came from a file that had them sorted.

@@ -39,6 +39,16 @@ pub(crate) struct ShortTokens<'a> {
     pub listed: &'a [u32],
 }
 
+impl ShortTokens<'_> {
+    /// Takes these tokens out of `set`.
+    pub fn remove_from(self, set: &mut [u32]) {
+        bitset::remove_all(set, self.bitset);
+        for &token in self.listed {
+            bitset::remove(set, token);
+        }
+    }
+}
+
 define_id! {
     /// One of the bitsets of a [`TokenSets`]. The common sets come first.
     #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
