@@ -46,7 +46,7 @@ impl Size {
     }
 }
 
-fn random_text(rng: &mut Rng, longest: usize) -> String {
+pub fn random_text(rng: &mut Rng, longest: usize) -> String {
     let letters = rng.usize(1..=ALPHABET.len());
     (0..rng.usize(1..=longest)).map(|_| ALPHABET[rng.usize(..letters)]).collect()
 }

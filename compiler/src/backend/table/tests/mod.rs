@@ -3,6 +3,7 @@
 //! Small inputs find the most faults for their time, but take the shortcuts only under small
 //! thresholds. So each check also runs with the product's thresholds, on inputs of both sizes.
 
+mod cliffs;
 mod collections;
 mod inputs;
 mod shortcuts;
@@ -145,38 +146,50 @@ fn check_budgets(thresholds: Thresholds, size: Size) {
         let refusal = compiled.matcher().set_token_budget(Some(least - 1));
         assert!(matches!(refusal, Err(Error::BudgetTooSmall { needed, .. }) if needed == least));
         for budget in [least, least + 1, least + 4].into_iter().filter(|&budget| budget < 16) {
-            let (mut matcher, mut distant) = (compiled.matcher(), compiled.matcher());
-            let mut free = compiled.matcher();
-            matcher.set_token_budget(Some(budget)).unwrap();
-            distant.set_token_budget(Some(1_000_000)).unwrap();
-            for left in (1..=budget).rev() {
-                let unlimited = allowed(&mut free, &vocabulary);
-                assert_eq!(allowed(&mut distant, &vocabulary), unlimited, "seed {seed}");
-                let mut fitting = Vec::new();
-                for token in unlimited {
-                    free.accept_token(token).unwrap();
-                    fitting.extend(
-                        (free.tokens_to_finish() < left).then(|| (free.tokens_to_finish(), token)),
-                    );
-                    free.rollback(1).unwrap();
-                }
-                let expected: Vec<_> = fitting.iter().map(|fit| fit.1).collect();
-                assert_eq!(allowed(&mut matcher, &vocabulary), expected, "seed {seed}");
-                narrowed += u64::from(matcher.budget_narrowed());
-                // An adversary takes whatever is furthest from finishing.
-                rng.shuffle(&mut fitting);
-                let (_, token) = *fitting.iter().max_by_key(|fit| fit.0).expect("a dead end");
-                for matcher in [&mut matcher, &mut distant, &mut free] {
-                    matcher.accept_token(token).unwrap();
-                }
-                if token == END {
-                    break;
-                }
-            }
-            assert!(matcher.is_finished(), "seed {seed}");
+            narrowed += spend_budget(&compiled, &vocabulary, budget, seed, rng);
         }
     }
     assert!(narrowed > size.seeds().end);
+}
+
+/// Spends a budget, checks each mask on the way, and says how many the budget narrowed.
+fn spend_budget(
+    compiled: &sgc_runtime::Grammar,
+    vocabulary: &Vocabulary,
+    budget: usize,
+    seed: u64,
+    rng: &mut Rng,
+) -> u64 {
+    let mut narrowed = 0;
+    let (mut matcher, mut distant) = (compiled.matcher(), compiled.matcher());
+    let mut free = compiled.matcher();
+    matcher.set_token_budget(Some(budget)).unwrap();
+    distant.set_token_budget(Some(1_000_000)).unwrap();
+    for left in (1..=budget).rev() {
+        let unlimited = allowed(&mut free, vocabulary);
+        assert_eq!(allowed(&mut distant, vocabulary), unlimited, "seed {seed}");
+        let mut fitting = Vec::new();
+        for token in unlimited {
+            free.accept_token(token).unwrap();
+            fitting
+                .extend((free.tokens_to_finish() < left).then(|| (free.tokens_to_finish(), token)));
+            free.rollback(1).unwrap();
+        }
+        let expected: Vec<_> = fitting.iter().map(|fit| fit.1).collect();
+        assert_eq!(allowed(&mut matcher, vocabulary), expected, "seed {seed}");
+        narrowed += u64::from(matcher.budget_narrowed());
+        // An adversary takes whatever is furthest from finishing.
+        rng.shuffle(&mut fitting);
+        let (_, token) = *fitting.iter().max_by_key(|fit| fit.0).expect("a dead end");
+        for matcher in [&mut matcher, &mut distant, &mut free] {
+            matcher.accept_token(token).unwrap();
+        }
+        if token == END {
+            break;
+        }
+    }
+    assert!(matcher.is_finished(), "seed {seed}");
+    narrowed
 }
 
 #[test]

@@ -17,7 +17,8 @@ use sgc_runtime::internal::table::{DenseSet, Guard, MaskCase};
 use std::collections::BTreeMap;
 
 /// Thresholds that no input passes.
-const NO_SHORTCUTS: Thresholds = Thresholds { longest_chain: 254, memo_tokens: usize::MAX };
+const NO_SHORTCUTS: Thresholds =
+    Thresholds { longest_chain: 254, memo_tokens: usize::MAX, many_returns: usize::MAX };
 
 /// The least limit on states under which the grammar can be lowered, which measures that work.
 fn lowering_work(grammar: &GrammarForm, lexicon: &Lexicon, thresholds: Thresholds) -> usize {

@@ -161,3 +161,16 @@ fn a_source_that_needs_llguidance_is_read_as_that() {
     }
     check(Lark, "%llguidance {}\nstart: /<|<=/", &["<"], &["<="]);
 }
+
+#[test]
+fn a_terminal_may_list_thousands_of_words() {
+    let rng = &mut fastrand::Rng::with_seed(0);
+    let mut word = || (0..rng.usize(2..9)).map(|_| rng.char('a'..='y')).collect::<String>();
+    let words: Vec<_> = (0..6_000).map(|_| format!("\"{}\"", word())).collect();
+    let terminal = format!("WORD: \"z\" | \"zz\" | \"z-z\" | {}", words.join(" | "));
+    let source = format!("start: WORD ((\" \" | \"-\") WORD)* | WORD \"z!\"\n{terminal}");
+    let listed = words[77].trim_matches('"');
+    let accept = [&format!("{listed} z-z"), "zz-z", "zzz!"];
+    // The longer word always wins, so nothing is left here for `z!`.
+    check(Lark, &source, &accept, &["zz!", "z zzz", &format!("{listed}z")]);
+}
