@@ -94,6 +94,12 @@ enum Command {
         #[arg(short, long)]
         tokenizer: PathBuf,
     },
+    /// Time sgc's step under nested counts, under an ambiguous rule, and at the edge of a token budget
+    Cliffs {
+        /// A tokenizer's file or folder
+        #[arg(short, long)]
+        tokenizer: PathBuf,
+    },
     #[command(hide = true)]
     JudgeWorker,
     #[command(hide = true)]
@@ -123,6 +129,7 @@ fn main() -> Result<()> {
         Command::Report { log, plot } => speed::report::from_log(&log, plot.as_deref())?,
         Command::Grammars(args) => speed::grammars::run(&args)?,
         Command::Scaling { tokenizer } => speed::scaling::run(&tokenizer)?,
+        Command::Cliffs { tokenizer } => speed::cliffs::run(&tokenizer)?,
         Command::JudgeWorker => judge::serve(),
         Command::SpeedWorker { any_order: false } => speed::Sgc::serve(),
         Command::SpeedWorker { any_order: true } => speed::SgcAnyOrder::serve(),

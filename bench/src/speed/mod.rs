@@ -3,6 +3,7 @@
 //! Each engine is a worker process that times itself with the harness's code. They take turns on
 //! each source, so only one runs at a time and all meet the same state of the machine.
 
+pub mod cliffs;
 mod collections;
 pub mod grammars;
 mod plot;
