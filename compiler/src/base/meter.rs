@@ -12,6 +12,8 @@ const STEPS_BETWEEN_LOOKS: u64 = 4_096;
 const STEPS_PER_PATTERN_STATE: u64 = 1_000;
 /// The same for the whole automaton, whose states stand for fewer threads each.
 const STEPS_PER_AUTOMATON_STATE: u64 = 100;
+/// How many times the limit on a pattern's states a long pattern may have.
+const MAX_WRITTEN_STATES_FACTOR: usize = 20;
 
 /// The limits and the interrupt of one compile. Each piece of work starts a [`Meter`] from it.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +22,8 @@ pub(crate) struct Allowance<'a> {
     pub interrupt: &'a Interrupt,
     /// The states that one pattern may have. Some operations raise it above the limit's.
     pub pattern_states: usize,
+    /// The states that the pattern may have because it is that long. They bring no more steps.
+    pub written_states: usize,
 }
 
 /// The kinds of work, each of which has a limit of its own.
@@ -49,13 +53,14 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Allowance<'a> {
     pub fn new(limits: &'a Limits, interrupt: &'a Interrupt) -> Self {
-        Self { limits, interrupt, pattern_states: limits.pattern_states }
+        Self { limits, interrupt, pattern_states: limits.pattern_states, written_states: 0 }
     }
 
     /// The allowance for a pattern that spells out this many characters. A long list of words takes
-    /// up to a state for each letter, which is no blow-up, and so is never too much.
+    /// up to a state for each letter, which is no blow-up.
     pub fn for_written_characters(self, count: usize) -> Self {
-        Self { pattern_states: self.pattern_states.max(count + 1), ..self }
+        let most = self.limits.pattern_states.saturating_mul(MAX_WRITTEN_STATES_FACTOR);
+        Self { written_states: most.min(count + 1), ..self }
     }
 
     /// A meter at zero.
@@ -63,7 +68,10 @@ impl<'a> Allowance<'a> {
         let Limits { schema_steps, states, table_steps, .. } = *self.limits;
         let pattern_states = self.pattern_states;
         let (max_steps, max_states) = match work {
-            Work::Pattern => (steps_for(pattern_states, STEPS_PER_PATTERN_STATE), pattern_states),
+            Work::Pattern => (
+                steps_for(pattern_states, STEPS_PER_PATTERN_STATE),
+                pattern_states.max(self.written_states),
+            ),
             Work::Schema => (schema_steps, usize::MAX),
             Work::Automaton => (steps_for(states, STEPS_PER_AUTOMATON_STATE), states),
             Work::Table => (table_steps, usize::MAX),

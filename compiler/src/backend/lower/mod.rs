@@ -93,7 +93,7 @@ pub(crate) fn lower(
     verify::after("left_recursion", || verify::openings(&openings));
     let mut units = determinise::determinise(&nfa, &openings, meter)?;
     verify::after("determinise", || verify::units(&units));
-    let ambiguous = self_calls::make_tail_calls(&mut units, meter)?;
+    let ambiguous = self_calls::make_tail_calls(&mut units, meter.allowance())?;
     verify::after("self_calls", || verify::units(&units));
     let mut margins = costs::Margins::default();
     for _ in 0..MAX_MARGIN_ROUNDS {

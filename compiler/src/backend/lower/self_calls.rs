@@ -10,13 +10,15 @@
 
 use super::post_order::post_order;
 use super::unit::{EdgeLabel, Unit, UnitEdge, UnitId, UnitState, UnitStateId};
-use crate::base::{Diagnostic, IdVec, Meter};
+use crate::base::{Allowance, Diagnostic, IdVec, Meter, Work};
 
-/// Gives the units in which a text can still pile up readings.
+/// Gives the units in which a text can still pile up readings. The pass only saves time, so where it
+/// would take too long it leaves calls as they are.
 pub(super) fn make_tail_calls(
     units: &mut IdVec<UnitId, Unit>,
-    meter: &mut Meter<'_>,
+    allowance: Allowance<'_>,
 ) -> Result<Vec<UnitId>, Diagnostic> {
+    let meter = &mut allowance.meter(Work::Automaton);
     let mut ambiguous = Vec::new();
     for id in units.ids() {
         let unit = &mut units[id];
@@ -32,12 +34,17 @@ pub(super) fn make_tail_calls(
 fn stays_ambiguous(id: UnitId, unit: &mut Unit, meter: &mut Meter<'_>) -> Result<bool, Diagnostic> {
     let mut loops = Vec::new();
     let mut needless = Vec::new();
+    let size: usize = unit.states.iter().map(|state| 1 + state.edges.len()).sum();
     for resume in states_after_self_calls(id, unit) {
         let after = &unit.states[resume];
         if !after.returns || after.edges.is_empty() {
             continue;
         }
-        meter.spend(unit.states.len())?;
+        meter.add(size.saturating_mul(1 + after.edges.len()));
+        meter.check_interrupt()?;
+        if meter.is_exhausted() {
+            break;
+        }
         if leads_to_call_before(id, unit, resume) {
             loops.push(resume);
         }

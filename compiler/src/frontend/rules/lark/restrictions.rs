@@ -23,7 +23,7 @@ use super::terminals::{LarkTerminals, PatternTerminal, TerminalId};
 use crate::base::grammar::RangeSet;
 use crate::base::{Allowance, Diagnostic, IdVec, Interner, Work, define_id};
 use crate::frontend::regular::Dfa;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -151,25 +151,25 @@ impl Restrictions<'_> {
         let paired = ReachableGraph::explore(start, |state| paired_edges(texts, &forbidden, state));
         let steps_each = paired.states.len() * STEPS_PER_GRAPH_STATE;
 
-        let mut ends = Vec::new();
+        let mut kinds = Interner::<RestrictionId, Dfa>::default();
+        let mut ends_by_kind = BTreeMap::<RestrictionId, Vec<ReachedId>>::new();
         for id in paired.states.ids() {
             let state = paired.states[id];
             if texts.is_accepting(state.in_terminal) {
-                ends.push((prefixes_left(texts, &forbidden, state, self.allowance)?, id));
+                let kind = kinds.intern(prefixes_left(texts, &forbidden, state, self.allowance)?);
+                ends_by_kind.entry(kind).or_default().push(id);
             }
         }
-        let kinds: FxHashSet<_> = ends.iter().map(|(prefixes, _)| prefixes).collect();
         let mut trial = self.allowance.meter(Work::Pattern);
         trial.add(kinds.len() * steps_each);
-        if trial.is_exhausted() {
-            let next_texts = self.texts_after(terminal)?;
-            for (prefixes, _) in &mut ends {
-                *prefixes = prefixes.and(&next_texts, self.allowance)?;
-            }
-        }
+        let next_texts = trial.is_exhausted().then(|| self.texts_after(terminal)).transpose()?;
         let mut ends_by_restriction = BTreeMap::<RestrictionId, Vec<ReachedId>>::new();
-        for (prefixes, id) in ends {
-            ends_by_restriction.entry(self.forbidden.intern(prefixes)).or_default().push(id);
+        for (kind, ends) in ends_by_kind {
+            let prefixes = match &next_texts {
+                Some(next_texts) => kinds[kind].and(next_texts, self.allowance)?,
+                None => kinds[kind].clone(),
+            };
+            ends_by_restriction.entry(self.forbidden.intern(prefixes)).or_default().extend(ends);
         }
         // With nothing forbidden and nothing to tell apart, the automaton needs no rebuilding.
         if restriction == RestrictionId::FREE && ends_by_restriction.len() == 1 {

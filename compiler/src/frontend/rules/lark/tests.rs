@@ -174,3 +174,14 @@ fn a_terminal_may_list_thousands_of_words() {
     // The longer word always wins, so nothing is left here for `z!`.
     check(Lark, &source, &accept, &["zz!", "z zzz", &format!("{listed}z")]);
 }
+
+#[test]
+fn a_long_terminal_gets_no_more_steps_than_a_short_one() {
+    let doubled = Vec::from_iter((0..14).map(|n| format!("A{}: A{n} A{n}", n + 1))).join("\n");
+    let source = format!("start: T\nT: /a*a{{9000}}/ | A14\nA0: \"bbbbbbbb\"\n{doubled}");
+    let mut options = Options::default();
+    options.limits.pattern_states = 10_000;
+    let (source, interrupt) = (Source::new("test", Lark, source), Interrupt::default());
+    let read = crate::frontend::translate::read(&source, &options, None, &interrupt);
+    assert_eq!(read.err().map(|error| error.kind()), Some(crate::base::Code::PatternTooLarge));
+}
