@@ -84,7 +84,7 @@ fn forced_bytes_stop_at_the_first_choice() {
 #[test]
 fn forced_bytes_stop_early_where_readings_multiply() {
     assert_eq!(matcher(r#"root ::= "a"{5000}"#).forced_bytes(), [b'a'; 4096]);
-    let forced = matcher("root ::= e \"a\"{5000}\ne ::= e e | \"a\"").forced_bytes();
+    let forced = matcher("root ::= e \"a\"{5000}\ne ::= e e e | \"a\"").forced_bytes();
     assert!((100..1000).contains(&forced.len()), "{} bytes", forced.len());
     assert!(forced.iter().all(|&byte| byte == b'a'));
 }
