@@ -58,7 +58,7 @@ pub(super) fn take_and_judge(
         let moved = moved.filter_map(|(head, rate)| head.ticked(rate * characters as u32));
         moved.map(|head| stepper.cost(automaton, &[head])).min().unwrap_or(NEVER)
     };
-    let verdict = |characters| match cost_after(characters) {
+    let verdict_for = |characters| match cost_after(characters) {
         NEVER => Verdict::Invalid,
         cost if limit.covers(cost) => Verdict::Allowed,
         _ => Verdict::OverLimit,
@@ -68,10 +68,12 @@ pub(super) fn take_and_judge(
     let mut unjudged: Vec<u32> = mask.iter().zip(plain).map(|(word, plain)| word & plain).collect();
     bitset::remove_all(mask, plain);
     let mut judged = Judged { allowed: vec![0; unjudged.len()], narrowed: false };
+    let mut next_verdict = verdict_for(1);
     for length in 1.. {
+        let verdict = std::mem::replace(&mut next_verdict, verdict_for(length + 1));
         let short = vocabulary.sets().short_tokens(length);
         // Neighbouring lengths with one verdict are dealt with together, at the last of them.
-        if short.is_some() && verdict(length + 1) == verdict(length) {
+        if short.is_some() && next_verdict == verdict {
             continue;
         }
         let mut tokens = unjudged.clone();
@@ -79,7 +81,7 @@ pub(super) fn take_and_judge(
             short.remove_from(&mut unjudged);
             bitset::remove_all(&mut tokens, &unjudged);
         }
-        match verdict(length) {
+        match verdict {
             Verdict::Allowed => bitset::insert_all(&mut judged.allowed, &tokens),
             Verdict::OverLimit => judged.narrowed |= tokens.iter().any(|&word| word != 0),
             Verdict::Invalid => {}

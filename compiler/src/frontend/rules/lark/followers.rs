@@ -22,16 +22,19 @@ pub(super) fn next_chars(
         next: IdVec::filled(RangeSet::default(), nodes.len()),
         has_grown: true,
     };
+    let uses = || terminals.of_node.enumerate().filter_map(|(id, &it)| Some((id, it?)));
+    for (id, terminal) in uses() {
+        sets.first[id] = first_chars(terminals, terminal);
+    }
     let mut meter = allowance.meter(Work::Automaton);
     while std::mem::take(&mut sets.has_grown) {
         meter.spend(nodes.len())?;
         sets.pass_through(whole_text, RangeSet::default());
-        for (id, node) in nodes.enumerate() {
+        for (id, node) in nodes.enumerate().filter(|&(id, _)| terminals.of_node[id].is_none()) {
             let mut next = sets.next[id].clone();
-            let first = match (terminals.of_node[id], &node.kind) {
-                (Some(terminal), _) => first_chars(terminals, terminal),
-                (None, SyntaxKind::Sequence(parts)) => sets.pass_through(parts, next),
-                (None, kind) => {
+            let first = match &node.kind {
+                SyntaxKind::Sequence(parts) => sets.pass_through(parts, next),
+                kind => {
                     if matches!(kind, SyntaxKind::Repeat { bounds, .. } if bounds.max != Some(1)) {
                         next = next.union(&sets.first[id]);
                     }
@@ -43,10 +46,8 @@ pub(super) fn next_chars(
         }
     }
     let mut of_terminal = IdVec::filled(RangeSet::default(), terminals.all.len());
-    for (id, &terminal) in terminals.of_node.enumerate() {
-        if let Some(terminal) = terminal {
-            grow(&mut of_terminal[terminal], &sets.next[id]);
-        }
+    for (id, terminal) in uses() {
+        grow(&mut of_terminal[terminal], &sets.next[id]);
     }
     Ok(of_terminal)
 }
