@@ -123,14 +123,11 @@ impl Grammar {
 
     /// The JSON text of a finished output, or of the answer in a turn.
     fn _answer(&self, py: Python<'_>, text: &str, overruled_at: Option<usize>) -> PyResult<String> {
-        Ok(
-            match task::detach(py, || self.0.parse_budgeted(text, overruled_at))
-                .map_err(error::parse)?
-            {
-                Parsed::Message(message) => message.content,
-                parsed => parsed.to_json(),
-            },
-        )
+        let parsed = task::detach(py, || self.0.parse_budgeted(text, overruled_at));
+        Ok(match parsed.map_err(error::parse)? {
+            Parsed::Message(message) => message.content,
+            parsed => parsed.to_json(),
+        })
     }
 
     /// What the start of a JSON output has settled, as plain data, or None if nothing yet. A number
