@@ -33,6 +33,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "rules",
             "spell",
             "context",
+            "modules",
             "formats",
             "schema",
             "source",
@@ -40,8 +41,21 @@ const LAYERS: &[(&str, &[&str])] = &[
             "regular",
         ],
     ),
-    ("backend", &["table", "lower", "lexicon", "offsets"]),
-    ("base", &["tokens", "grammar", "interner", "meter", "options", "interrupt", "diagnostic"]),
+    ("backend", &["modules", "table", "lower", "lexicon", "offsets"]),
+    (
+        "base",
+        &[
+            "tokens",
+            "grammar",
+            "interner",
+            "slice_pool",
+            "parallel",
+            "meter",
+            "options",
+            "interrupt",
+            "diagnostic",
+        ],
+    ),
 ];
 
 fn layers_below(layer: &str) -> &'static [&'static str] {

@@ -3,19 +3,22 @@
 use crate::api::templates::{self, TemplateFacts};
 use crate::backend::{self, Lexicon, Thresholds};
 use crate::base::tokens::byte_vocabulary;
-use crate::base::{Allowance, Diagnostic, Interrupt, Limits, Options, Work, grammar};
+use crate::base::{Allowance, Diagnostic, Interrupt, Options, Work};
+use crate::frontend::modules::ModuleCache;
 use crate::frontend::source::Source;
 use crate::frontend::translate;
 use sgc_runtime::internal::with_turn;
-use sgc_runtime::{Grammar, Info, Vocabulary};
+use sgc_runtime::{Grammar, Vocabulary};
 use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 /// Compiles sources for one vocabulary. Cheap to clone, and shared freely between threads.
 ///
-/// The first compile also prepares the vocabulary, so keep a compiler for as long as its tokenizer
-/// is in use.
+/// Keep a compiler for as long as its tokenizer is in use. The first compile prepares the vocabulary,
+/// and later ones reuse JSON's strings and numbers, and the tools of earlier lists. Those take up to
+/// 64 MiB, and make no difference to what a compile gives.
 ///
 /// ```
 /// use sgc_compiler::{Compiler, Format, Options, Source};
@@ -31,7 +34,9 @@ pub struct Compiler {
     vocabulary: Vocabulary,
     has_tokenizer: bool,
     lexicon: Arc<OnceLock<Lexicon>>,
+    modules: Arc<ModuleCache>,
     template: Option<Arc<TemplateFacts>>,
+    threads: Option<NonZeroUsize>,
 }
 
 /// A grammar, with what the compiler had to say about its source.
@@ -48,7 +53,9 @@ impl Compiler {
             vocabulary: vocabulary.clone(),
             has_tokenizer: true,
             lexicon: Arc::default(),
+            modules: Arc::default(),
             template: None,
+            threads: None,
         }
     }
 
@@ -56,6 +63,12 @@ impl Compiler {
     /// and its [reasoning](Options::reasoning). The template is not run until one of those needs it.
     pub fn with_chat_template(self, template: Option<&str>) -> Self {
         Self { template: template.map(|text| Arc::new(TemplateFacts::new(text))), ..self }
+    }
+
+    /// Limits the threads that one compile may use. Otherwise a large grammar is compiled on all cores.
+    /// The grammar is the same either way.
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
     }
 
     /// A compiler for working on text alone. Its tokens are the 256 bytes, then an end token.
@@ -92,14 +105,12 @@ impl Compiler {
     ) -> Result<Compiled, Diagnostic> {
         interrupt.check()?;
         let options = &*self.settled(options)?;
-        let read = translate::read(source, options, self.tokenizer_vocabulary(), interrupt)?;
-        let info = crate::api::record::info(&read);
-        let (mut grammar, late_warnings) =
-            self.build(source.name(), &read.grammar, &info, &options.limits, interrupt)?;
-        if let Some(syntax) = &read.turn {
-            grammar = with_turn(grammar, syntax);
-        }
-        let mut warnings = [read.warnings, late_warnings].concat();
+        let with_modules = self.build(source, options, interrupt, Some(&self.modules));
+        self.modules.trim();
+        let Compiled { grammar, mut warnings } = match with_modules? {
+            Some(compiled) => compiled,
+            None => self.build(source, options, interrupt, None)?.expect("there is no module"),
+        };
         if grammar.stats().has_fallback {
             let fallback =
                 Allowance::new(&options.limits, interrupt).meter(Work::Table).over_limit();
@@ -111,18 +122,27 @@ impl Compiler {
         Ok(Compiled { grammar, warnings })
     }
 
-    /// Compiles the grammar form.
-    pub(crate) fn build(
+    /// Translates and compiles `source`. There is no result if it uses a module in a way that the
+    /// module was not made for, as when a digit follows a number.
+    fn build(
         &self,
-        name: &str,
-        grammar: &grammar::GrammarForm,
-        info: &Info,
-        limits: &Limits,
+        source: &Source,
+        options: &Options,
         interrupt: &Interrupt,
-    ) -> Result<(Grammar, Vec<Diagnostic>), Diagnostic> {
+        modules: Option<&ModuleCache>,
+    ) -> Result<Option<Compiled>, Diagnostic> {
+        let vocabulary = self.tokenizer_vocabulary();
+        let read = translate::read_with_modules(source, options, vocabulary, interrupt, modules)?;
+        let info = crate::api::record::info(&read);
         let lexicon = self.lexicon.get_or_init(|| Lexicon::new(&self.vocabulary));
-        let allowance = Allowance::new(limits, interrupt);
-        backend::compile(name, info, grammar, lexicon, allowance, Thresholds::PRODUCT)
+        let allowance = Allowance { threads: self.threads, ..read.allowance() };
+        let (name, thresholds) = (source.name(), Thresholds::PRODUCT);
+        let built = backend::compile(name, &info, &read.grammar, lexicon, allowance, thresholds)?;
+        let Some((mut grammar, late_warnings)) = built else { return Ok(None) };
+        if let Some(syntax) = &read.turn {
+            grammar = with_turn(grammar, syntax);
+        }
+        Ok(Some(Compiled { grammar, warnings: [read.warnings, late_warnings].concat() }))
     }
 }
 

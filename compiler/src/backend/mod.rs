@@ -1,14 +1,15 @@
 //! The back end: from the grammar form to an automaton and its mask table, for one vocabulary.
 //!
 //! [`compile`] runs its two passes: [`lower`] makes the automaton, and [`table`] tabulates its
-//! masks. Both read the vocabulary through a [`Lexicon`], which is worked out once and serves any
-//! number of grammars.
+//! masks. Each pass first does the [`modules`] that no earlier compile has done. Both read the
+//! vocabulary through a [`Lexicon`], which is worked out once and serves any number of grammars.
 //!
 //! It never learns the source's language. The lexicon and the table are laid out to be quick on
 //! JSON's strings, but that does not change what is allowed.
 
 mod lexicon;
 mod lower;
+mod modules;
 mod offsets;
 mod table;
 
@@ -32,18 +33,36 @@ pub(crate) struct Thresholds {
     /// From how many trie nodes at which a counted rule can return, those nodes get summaries for
     /// several amounts of room. A string in quotes has far fewer, and needs only one.
     pub many_returns: usize,
+    /// The most ticks that the costs count on one token to take. More would lower the smallest
+    /// budget of a long string further, and give each of its states more costs to store.
+    pub ticks_per_token: u32,
+    /// How many states one thread tabulates at a time. What a walk remembers serves only those.
+    pub states_per_part: usize,
 }
 
 impl Thresholds {
     /// The values that every compile uses.
-    pub const PRODUCT: Self = Self { longest_chain: 16, memo_tokens: 12, many_returns: 4096 };
+    pub const PRODUCT: Self = Self {
+        longest_chain: 16,
+        memo_tokens: 12,
+        many_returns: 4096,
+        ticks_per_token: 16,
+        states_per_part: 2048,
+    };
     /// Values at which even the tests' tiny grammars and vocabularies take the shortcuts.
     #[cfg(test)]
-    pub const SMALL: Self = Self { longest_chain: 2, memo_tokens: 2, many_returns: 3 };
+    pub const SMALL: Self = Self {
+        longest_chain: 2,
+        memo_tokens: 2,
+        many_returns: 3,
+        ticks_per_token: 3,
+        states_per_part: 8,
+    };
 }
 
 /// Compiles `grammar` for the vocabulary of `lexicon`, and gives any warnings beside the result.
-/// `name` and `info` are only recorded.
+/// `name` and `info` are only recorded. There is no result if `grammar` breaks the contract of a
+/// module that it imports.
 pub(crate) fn compile(
     name: &str,
     info: &Info,
@@ -51,13 +70,19 @@ pub(crate) fn compile(
     lexicon: &Lexicon,
     allowance: Allowance<'_>,
     thresholds: Thresholds,
-) -> Result<(Grammar, Vec<Diagnostic>), Diagnostic> {
+) -> Result<Option<(Grammar, Vec<Diagnostic>)>, Diagnostic> {
+    modules::lower_imports(grammar, lexicon, allowance, thresholds)?;
     let lowered = lower::lower(grammar, lexicon, allowance, thresholds)?;
-    let table = table::tabulate(&lowered, lexicon, allowance, thresholds)?;
-    let warnings = lowered.ambiguous_rules.iter().map(|&id| ambiguous_rule(grammar.rule(id)));
+    if !lowered.keeps_contracts {
+        return Ok(None);
+    }
+    let imported = modules::tabulate_imports(&lowered, lexicon, allowance, thresholds)?;
+    let table = table::tabulate(&lowered, &imported, lexicon, allowance, thresholds)?;
+    let ambiguous = lowered.root.ambiguous_rules.iter();
+    let warnings = ambiguous.map(|&id| ambiguous_rule(grammar.rule(id))).collect();
     let assembled = assemble(name, &lexicon.vocabulary, lowered.automaton, &table, info)
         .map_err(|error| Diagnostic::new(Code::Internal, error.to_string()))?;
-    Ok((assembled, warnings.collect()))
+    Ok(Some((assembled, warnings)))
 }
 
 fn ambiguous_rule(rule: &Rule) -> Diagnostic {

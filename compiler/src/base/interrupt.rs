@@ -29,6 +29,12 @@ impl Interrupt {
         Self { checkpoint: Some(checkpoint), ..self }
     }
 
+    /// The same interrupt for a thread that helps with the compile. It has no checkpoint, so such a
+    /// thread must never hold a lock that another would wait for.
+    pub(crate) fn for_helper(&self) -> Self {
+        Self { checkpoint: None, ..self.clone() }
+    }
+
     /// Every loop whose length depends on the source calls this now and then. The caller must hold
     /// no lock and be filling no shared cell, since the process may be forked at a checkpoint.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {

@@ -4,6 +4,7 @@
 //! fixed amount of work, so whether a source passes a limit does not depend on the machine.
 
 use super::{Code, Diagnostic, Interrupt, Limits};
+use std::num::NonZeroUsize;
 
 /// The steps between two looks at the interrupt, which may have to read the clock.
 const STEPS_BETWEEN_LOOKS: u64 = 4_096;
@@ -24,6 +25,8 @@ pub(crate) struct Allowance<'a> {
     pub pattern_states: usize,
     /// The states that the pattern may have because it is that long. They bring no more steps.
     pub written_states: usize,
+    /// The most threads that may work at once, or `None` for as many as there are cores.
+    pub threads: Option<NonZeroUsize>,
 }
 
 /// The kinds of work, each of which has a limit of its own.
@@ -53,7 +56,8 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Allowance<'a> {
     pub fn new(limits: &'a Limits, interrupt: &'a Interrupt) -> Self {
-        Self { limits, interrupt, pattern_states: limits.pattern_states, written_states: 0 }
+        let pattern_states = limits.pattern_states;
+        Self { limits, interrupt, pattern_states, written_states: 0, threads: None }
     }
 
     /// The allowance for a pattern that spells out this many characters. A long list of words takes
@@ -125,6 +129,16 @@ impl<'a> Meter<'a> {
 
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    pub fn steps_left(&self) -> u64 {
+        self.max_steps.saturating_sub(self.steps)
+    }
+
+    /// The steps so far, or the share of the limit that an automaton of `states` states takes if
+    /// that is more.
+    pub fn steps_with_states(&self, states: usize) -> u64 {
+        self.steps.max(states as u64 * STEPS_PER_AUTOMATON_STATE)
     }
 
     pub fn allowance(&self) -> Allowance<'a> {

@@ -8,6 +8,8 @@ mod interner;
 mod interrupt;
 mod meter;
 pub(crate) mod options;
+pub(crate) mod parallel;
+mod slice_pool;
 pub(crate) mod tokens;
 
 pub use diagnostic::Diagnostic;
@@ -18,3 +20,4 @@ pub(crate) use meter::{Allowance, Meter, Work};
 pub use options::{KeyOrder, Limits, Options, Reasoning, Whitespace};
 pub(crate) use sgc_runtime::internal::{Id, IdVec, define_id};
 pub(crate) use sgc_spec::Code;
+pub(crate) use slice_pool::SlicePool;

@@ -2,6 +2,7 @@
 
 use crate::base::grammar::{Expr, GrammarForm};
 use crate::base::{Allowance, Diagnostic, Interrupt, Options};
+use crate::frontend::modules::{ModuleCache, Modules};
 use crate::frontend::source::Source;
 use rustc_hash::FxHashMap;
 use sgc_runtime::Vocabulary;
@@ -29,6 +30,8 @@ pub(crate) struct Context<'a> {
     /// How to read an output back, if the source has a tool format. The artifact stores it.
     pub turn: Option<TurnSyntax>,
     pub shared: SharedExprs,
+    /// Present if the grammar is only to be compiled, and so may import modules.
+    pub module_cache: Option<&'a ModuleCache>,
 }
 
 /// What all the schemas of a grammar share. It is built for the whitespace of the options.
@@ -38,6 +41,8 @@ pub(crate) struct SharedExprs {
     /// The rules for any array and any object in other notations, by their names and by whether
     /// keys come in any order.
     pub containers: FxHashMap<(String, bool), Expr>,
+    /// The characters of any string in some style, by the name that its module would have.
+    pub styled_strings: FxHashMap<String, Expr>,
 }
 
 /// What makes JSON's shared expressions differ from the plain ones.
@@ -96,7 +101,22 @@ impl<'a> Context<'a> {
             may_be_followed: options.tool_format.is_some(),
             turn: None,
             shared: SharedExprs::default(),
+            module_cache: None,
         }
+    }
+
+    /// The modules that the grammar may import, if it may import any.
+    pub fn modules(&self) -> Option<Modules<'a>> {
+        Some(Modules { cache: self.module_cache?, limits: &self.options.limits })
+    }
+
+    /// Runs `translate`, which may look inside any expression that it makes.
+    pub fn without_modules<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> T {
+        let Some(cache) = self.module_cache.take() else { return translate(self) };
+        let imported = take(&mut self.shared);
+        let result = translate(self);
+        (self.module_cache, self.shared) = (Some(cache), imported);
+        result
     }
 
     /// What one operation on a pattern may spend.
@@ -128,6 +148,7 @@ impl<'a> Context<'a> {
             may_be_followed: self.may_be_followed,
             turn: None,
             shared: SharedExprs::default(),
+            module_cache: self.module_cache,
         };
         if shares_exprs {
             inner.shared = take(&mut self.shared);

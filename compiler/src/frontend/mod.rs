@@ -2,6 +2,7 @@
 
 pub(crate) mod context;
 pub(crate) mod formats;
+pub(crate) mod modules;
 pub(crate) mod regular;
 pub(crate) mod rules;
 pub(crate) mod schema;

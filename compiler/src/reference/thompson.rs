@@ -166,6 +166,7 @@ impl ThompsonBuilder<'_> {
                 };
                 self.automaton.add_edge(from, ExprNfaLabel::Mark(label.into(), marking), to);
             }
+            ExprKind::Import(_) => unreachable!("only a compile has modules"),
             ExprKind::Shared(item) | ExprKind::Described(item, _) => self.join(from, *item, to),
         }
     }

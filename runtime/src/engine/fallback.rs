@@ -13,7 +13,7 @@ use super::stepper::Stepper;
 use crate::Vocabulary;
 use crate::bitset::{self, TOKENS_PER_WORD};
 
-/// The DFA starts afresh past this many states. At 1 KiB each, that bounds it to about 8 MiB.
+/// The DFA starts afresh past this many states. At up to 1 KiB each, that bounds it to about 8 MiB.
 const MAX_DFA_STATES: usize = 8192;
 
 /// Clears in `mask` each token that `heads` refuse, or after which `limit` does not cover the cost
@@ -69,7 +69,7 @@ fn cost_after(
         cost = dfa.stepper.cost(dfa.automaton, dfa.heads(state));
     }
     if let Some(class) = dfa.automaton.token_class(token) {
-        let state = dfa.step(start, class.symbol());
+        let (state, _) = dfa.step(start, class.symbol());
         cost = cost.min(dfa.stepper.cost(dfa.automaton, dfa.heads(state)));
     }
     cost

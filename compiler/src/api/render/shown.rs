@@ -143,6 +143,7 @@ impl ShownRuleBuilder<'_> {
             &ExprKind::Mark(symbol, marking) => {
                 ShownExpr::Terminal(collection::mark(symbol, marking, self.vocabulary))
             }
+            ExprKind::Import(_) => unreachable!("only a compile has modules"),
             ExprKind::Shared(item) => self.operand(*item),
             ExprKind::Described(_, text) => {
                 let lines: Vec<_> = text.split('\n').map(gbnf::escape_invisible).collect();

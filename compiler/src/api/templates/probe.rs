@@ -96,7 +96,7 @@ fn compile(source: &Source, format: &str, lexicon: &Lexicon) -> Option<Grammar> 
         allowance,
         Thresholds::PRODUCT,
     );
-    let (grammar, _) = built.ok()?;
+    let (grammar, _) = built.ok()??;
     Some(with_turn(grammar, &read.turn?))
 }
 

@@ -69,6 +69,18 @@ impl ByteClasses {
     /// A class with no bytes, which marks a subtree that must never be taken whole.
     pub const IRREGULAR: Self = Self(1 << 63);
 
+    /// The classes that plain text in a JSON string never has.
+    pub const NOT_PLAIN: Self = {
+        let mut classes = Self::IRREGULAR.0;
+        let samples = b"\"\\\t\n\r\0";
+        let mut position = 0;
+        while position < samples.len() {
+            classes |= Self::only(ByteClass::of(samples[position])).0;
+            position += 1;
+        }
+        Self(classes)
+    };
+
     #[inline]
     pub const fn only(class: ByteClass) -> Self {
         Self(1 << class.0)

@@ -82,6 +82,8 @@ pub struct Trie {
     pub last_bytes: IdVec<TrieNodeId, u8>,
     /// The token at each rank.
     pub tokens: IdVec<Rank, u32>,
+    /// The rank of each token.
+    ranks: Vec<Rank>,
 }
 
 /// A text token. These sort in the order of their ranks.
@@ -110,8 +112,13 @@ impl Trie {
         let end_of_plain = Rank::from_index(texts.partition_point(|t| !t.is_under_second_root));
         let texts = IdVec::from(texts);
 
-        let tokens = texts.iter().map(|text| text.id).chain(other_tokens).collect();
-        let mut trie = Self { nodes: IdVec::default(), last_bytes: IdVec::default(), tokens };
+        let tokens: IdVec<_, _> = texts.iter().map(|text| text.id).chain(other_tokens).collect();
+        let mut ranks = vec![Rank::default(); tokens.len()];
+        for (rank, &token) in tokens.enumerate() {
+            ranks[token as usize] = rank;
+        }
+        let mut trie =
+            Self { nodes: IdVec::default(), last_bytes: IdVec::default(), tokens, ranks };
         trie.add_node(0, Rank::default()..end_of_plain, 0);
         trie.add_node(0, end_of_plain..texts.next_id(), 0);
         trie.add_descendants(&texts);
@@ -195,6 +202,11 @@ impl Trie {
     pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
         let position = self.next_bytes(node).binary_search(&byte).ok()?;
         Some(node.first_child.plus(position))
+    }
+
+    /// The ranks of the tokens `lo..=hi`.
+    pub fn ranks_of_range(&self, lo: u32, hi: u32) -> RankSet {
+        RankSet::of_ranks(self.ranks[lo as usize..=hi as usize].iter().copied())
     }
 
     /// The ranks of the tokens for which `is_wanted` is true.

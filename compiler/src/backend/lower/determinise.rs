@@ -38,7 +38,7 @@ pub(super) fn determinise(
         let NfaUnit { start, end, is_counted, state_count } = nfa.units[id];
         let mut entry = UnitState::default();
         // Any other unit leaves its empty match to its callers.
-        if id == UnitId::ROOT {
+        if id == UnitId::ROOT && !nfa.is_module {
             closure.search(nfa, [start], end);
             entry.returns = closure.subset.returns;
         }
@@ -57,8 +57,9 @@ pub(super) fn determinise(
         earlier_states += builder.states.len();
         let is_deterministic = builder.merges_left > 0;
         let collection = nfa.collections.get(&id).cloned();
-        units[id] =
-            Unit { is_counted, collection, is_deterministic, states: minimise(builder.states) };
+        let import = nfa.imports.get(&id).cloned();
+        let states = minimise(builder.states);
+        units[id] = Unit { is_counted, collection, import, is_deterministic, states };
         called.extend(units[id].callees().map(|callee| callee.unit));
     }
     Ok(units)

@@ -9,7 +9,7 @@
 //! It also proves that there are so many values, where the front end could only estimate them.
 
 use super::costs::Margins;
-use super::emit::Lowered;
+use super::link::Lowered;
 use super::unit::{Unit, UnitId};
 use crate::base::{Code, Diagnostic, IdVec, Meter};
 use rustc_hash::FxHashSet;
@@ -25,6 +25,12 @@ use std::collections::BinaryHeap;
 /// The steps charged for trying one byte, which takes far longer than a step of the other passes.
 const STEPS_PER_BYTE: usize = 50;
 
+/// Whether any member of `units` may have to be written after others.
+pub(super) fn are_needed(units: &IdVec<UnitId, Unit>) -> bool {
+    let collections = units.iter().filter_map(|unit| unit.collection.as_ref());
+    collections.flat_map(|rules| rules.members.iter()).any(|rule| rule.values_needed > 0)
+}
+
 /// Raises each of `margins` to what `lowered` shows to be needed, and says whether any rose.
 pub(super) fn raise(
     margins: &mut Margins,
@@ -34,7 +40,7 @@ pub(super) fn raise(
 ) -> Result<bool, Diagnostic> {
     let mut has_risen = false;
     let mut shortage = None;
-    for (unit, facts) in lowered.units.enumerate() {
+    for (unit, facts) in lowered.root.units.enumerate() {
         let (Some(facts), Some(rules)) = (&facts.collection, &units[unit].collection) else {
             continue;
         };

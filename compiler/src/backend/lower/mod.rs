@@ -16,6 +16,7 @@
 //! | [`costs`] | the tokens that it takes to return from each state, and so the dead states |
 //! | [`emit`] | the live states, numbered and stored as the runtime reads them |
 //! | [`margins`] | what distinct members add to the costs, which are then solved again |
+//! | [`link`] | the resulting [`fragment`] and the modules that it imports, as one automaton |
 //!
 //! In a debug build, [`verify`] checks what each pass has made.
 //!
@@ -46,7 +47,9 @@ mod costs;
 mod determinise;
 mod emit;
 mod factor;
+mod fragment;
 mod left_recursion;
+mod link;
 mod margins;
 mod minimise;
 mod nfa;
@@ -60,32 +63,53 @@ mod token_classes;
 mod unit;
 mod verify;
 
-pub(crate) use emit::{CollectionFacts, Lowered, UnitFacts};
+pub(crate) use emit::CollectionFacts;
+pub(crate) use fragment::{Fragment, UnitFacts};
+pub(crate) use link::{Lowered, importers_first, link};
 pub(crate) use symbols::SymbolSet;
 pub(crate) use unit::UnitId;
 
 use crate::backend::Thresholds;
 use crate::backend::lexicon::Lexicon;
 use crate::base::grammar::GrammarForm;
+use crate::base::grammar::module::Contract;
 use crate::base::{Allowance, Code, Diagnostic, Work};
+use costs::CostInputs;
 use plan::Plan;
+use std::sync::Arc;
 use token_classes::TokenClasses;
+use unit::{TickBounds, UnitStateId};
 
 /// How often the costs are solved with higher margins. Each round settles one more level of
 /// collections that need distinct members inside such members.
 const MAX_MARGIN_ROUNDS: usize = 16;
 
-/// Makes the automaton of `grammar`, less what the vocabulary of `lexicon` cannot write.
+/// Makes the automaton of `grammar`, less what the vocabulary of `lexicon` cannot write. The modules
+/// that it imports must have been lowered.
 pub(crate) fn lower(
     grammar: &GrammarForm,
     lexicon: &Lexicon,
     allowance: Allowance<'_>,
     thresholds: Thresholds,
 ) -> Result<Lowered, Diagnostic> {
+    let fragment = lower_alone(grammar, None, lexicon, allowance, thresholds)?;
+    let lowered = link(&fragment, &mut allowance.meter(Work::Automaton))?;
+    verify::after("link", || verify::automaton(&lowered.automaton));
+    Ok(lowered)
+}
+
+/// The same without the imports. `contract` is present if `grammar` is that of a module.
+pub(crate) fn lower_alone(
+    grammar: &GrammarForm,
+    contract: Option<&Contract>,
+    lexicon: &Lexicon,
+    allowance: Allowance<'_>,
+    thresholds: Thresholds,
+) -> Result<Arc<Fragment>, Diagnostic> {
     let meter = &mut allowance.meter(Work::Automaton);
     let plan = Plan::new(grammar);
     let classes = TokenClasses::new(grammar, lexicon)?;
-    let mut nfa = nfa::build(grammar, &plan, lexicon, &classes, meter)?;
+    let mut nfa = nfa::build(grammar, contract, &plan, lexicon, &classes, meter)?;
     verify::after("nfa::build", || verify::nfa(&nfa));
     factor::shorten_chains(&mut nfa, thresholds.longest_chain, meter)?;
     verify::after("factor", || verify::nfa(&nfa));
@@ -95,16 +119,25 @@ pub(crate) fn lower(
     verify::after("determinise", || verify::units(&units));
     let ambiguous = self_calls::make_tail_calls(&mut units, meter.allowance())?;
     verify::after("self_calls", || verify::units(&units));
+    let root_min = TickBounds::widest_under(contract).min;
+    let inputs = CostInputs { trie: &lexicon.trie, thresholds, root_min };
     let mut margins = costs::Margins::default();
     for _ in 0..MAX_MARGIN_ROUNDS {
-        let costs = costs::solve(&units, &lexicon.trie, &margins, meter)?;
+        let costs = costs::solve(&units, inputs, &margins, meter)?;
         verify::after("costs", || verify::costs(&units, &costs));
-        let mut lowered = emit::emit(&units, &costs, &classes, meter)?;
-        verify::after("emit", || verify::automaton(&lowered.automaton));
-        if !margins::raise(&mut margins, &units, &lowered, meter)? {
-            let rules = ambiguous.iter().filter_map(|unit| nfa.rules.get(unit));
-            lowered.ambiguous_rules = rules.copied().collect();
-            return Ok(lowered);
+        if contract.is_none() && !costs.units[UnitId::ROOT].is_live(UnitStateId::ENTRY) {
+            let message = "the grammar matches no text that this tokenizer can write";
+            return Err(Diagnostic::new(Code::EmptyLanguage, message));
+        }
+        let mut fragment = emit::emit(&units, contract, &costs, &classes, meter)?;
+        fragment.exports.matches_empty = plan.is_nullable(grammar.start);
+        let rules = ambiguous.iter().filter_map(|unit| nfa.rules.get(unit));
+        fragment.ambiguous_rules = rules.copied().collect();
+        let fragment = Arc::new(fragment);
+        if !margins::are_needed(&units)
+            || !margins::raise(&mut margins, &units, &link(&fragment, meter)?, meter)?
+        {
+            return Ok(fragment);
         }
     }
     let message = "arrays or objects that need several distinct members are nested too deeply";

@@ -1,5 +1,6 @@
 //! Intervals and sets of the automaton's symbols, which are the bytes and then the token classes.
 
+use crate::base::grammar::RangeSet;
 use sgc_runtime::internal::automaton::{FIRST_TOKEN_SYMBOL, Symbol};
 
 /// The symbols `lo..=hi`.
@@ -66,6 +67,20 @@ pub(crate) struct SymbolSet {
 }
 
 impl SymbolSet {
+    pub(super) fn of_bytes(bytes: &RangeSet) -> Self {
+        let mut set = Self::default();
+        for &(lo, hi) in bytes.ranges() {
+            set.insert(SymbolInterval::of_bytes(lo as u8, hi as u8));
+        }
+        set
+    }
+
+    /// Whether `other` holds all of its bytes.
+    pub(super) fn has_bytes_only_of(&self, other: &Self) -> bool {
+        let [byte_words @ .., _] = self.words;
+        byte_words.iter().zip(other.words).all(|(word, other)| word & !other == 0)
+    }
+
     pub(super) fn insert(&mut self, symbols: SymbolInterval) {
         let lo = symbols.lo.min(FIRST_TOKEN_SYMBOL);
         let hi = symbols.hi.min(FIRST_TOKEN_SYMBOL);
@@ -113,10 +128,17 @@ impl SymbolSet {
     /// The runs of bytes in order, and then one interval for all the token classes.
     pub(super) fn intervals(&self) -> Vec<SymbolInterval> {
         let mut intervals = Vec::<SymbolInterval>::new();
-        for byte in (0..FIRST_TOKEN_SYMBOL).filter(|&byte| self.contains(byte)) {
-            match intervals.last_mut() {
-                Some(last) if last.hi + 1 == byte => last.hi = byte,
-                _ => intervals.push(SymbolInterval { lo: byte, hi: byte }),
+        let [byte_words @ .., _] = self.words;
+        for (first_byte, mut word) in (0..).step_by(64).zip(byte_words) {
+            while word != 0 {
+                let skipped = word.trailing_zeros();
+                let end = skipped + (word >> skipped).trailing_ones();
+                word &= u64::MAX.unbounded_shl(end);
+                let (lo, hi) = (first_byte + skipped as Symbol, first_byte + end as Symbol - 1);
+                match intervals.last_mut() {
+                    Some(last) if last.hi + 1 == lo => last.hi = hi,
+                    _ => intervals.push(SymbolInterval { lo, hi }),
+                }
             }
         }
         if self.contains(FIRST_TOKEN_SYMBOL) {

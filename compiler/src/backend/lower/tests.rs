@@ -202,7 +202,8 @@ fn factoring_keeps_subsets_small_in_a_long_run_of_optional_keys() {
     let meter = &mut Allowance::new(&limits, &interrupt).meter(Work::Automaton);
     let lexicon = lexicon(&[]);
     let classes = TokenClasses::new(&grammar, &lexicon).unwrap();
-    let mut nfa = nfa::build(&grammar, &Plan::new(&grammar), &lexicon, &classes, meter).unwrap();
+    let mut nfa =
+        nfa::build(&grammar, None, &Plan::new(&grammar), &lexicon, &classes, meter).unwrap();
     let first_edge_count = |nfa: &nfa::Nfa| {
         let root = nfa.units[super::UnitId::ROOT];
         let mut closure = nfa::EmptyClosure::new(nfa);

@@ -29,6 +29,11 @@ impl TokenClasses {
                 _ => {}
             }
         }
+        Self::of_ranges(named)
+    }
+
+    /// The classes that tell these inclusive ranges of ids apart.
+    pub fn of_ranges(named: Vec<(u32, u32)>) -> Result<Self, Diagnostic> {
         let mut cuts: Vec<_> = named.iter().flat_map(|&(lo, hi)| [lo, hi + 1]).collect();
         cuts.sort_unstable();
         cuts.dedup();

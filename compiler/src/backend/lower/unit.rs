@@ -2,8 +2,9 @@
 
 use super::symbols::SymbolInterval;
 use crate::base::grammar::collection::{CollectionRules, Marking};
+use crate::base::grammar::module::{Contract, Module};
 use crate::base::{IdVec, define_id};
-use sgc_runtime::internal::automaton::{Symbol, UNBOUNDED};
+use sgc_runtime::internal::automaton::{MAX_BOUND, Symbol, UNBOUNDED};
 use std::sync::Arc;
 
 define_id! {
@@ -12,8 +13,9 @@ define_id! {
 }
 
 impl UnitId {
-    /// The whole grammar. Nothing calls it, and it is the only unit that may match the empty text.
-    pub(super) const ROOT: Self = Self(0);
+    /// The whole grammar or module. That of a grammar is never called, and is the only unit that may
+    /// match the empty text.
+    pub(crate) const ROOT: Self = Self(0);
 }
 
 define_id! {
@@ -37,6 +39,13 @@ pub(super) struct TickBounds {
 impl TickBounds {
     /// The bounds of every call of a unit that is not counted.
     pub const ANY: Self = Self { min: 0, max: UNBOUNDED };
+
+    /// The greatest minimum and the greatest maximum with which a root can be called.
+    pub fn widest_under(contract: Option<&Contract>) -> Self {
+        let Some(limits) = contract.and_then(|contract| contract.ticks) else { return Self::ANY };
+        let max = limits.greatest_max.map_or(UNBOUNDED, |max| max.min(MAX_BOUND.into()) as u32);
+        Self { min: if limits.may_have_minimum { max.min(MAX_BOUND) } else { 0 }, max }
+    }
 }
 
 /// What a call matches: a non-empty match of `unit`, whose ticks are within `bounds`.
@@ -100,6 +109,8 @@ pub(super) struct Unit {
     pub is_counted: bool,
     /// The rules for its marks, if it is a collection.
     pub collection: Option<Arc<CollectionRules>>,
+    /// The module that it stands for, if it is one. It then has an entry and no edges.
+    pub import: Option<Module>,
     /// Whether determinisation surely merged all the edges that match the same thing.
     pub is_deterministic: bool,
     pub states: IdVec<UnitStateId, UnitState>,

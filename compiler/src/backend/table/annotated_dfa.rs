@@ -5,10 +5,11 @@
 
 use super::collection_guards::CollectionGuards;
 use super::guards;
+use super::open_states::Openness;
 use super::subtrees::TextFacts;
 use crate::backend::lower::{Lowered, SymbolSet};
 use crate::base::{Id, IdVec};
-use sgc_runtime::internal::automaton::{StateCost, StateId};
+use sgc_runtime::internal::automaton::{Call, EdgeTarget, StateCost, StateId};
 use sgc_runtime::internal::cost::{NEVER, add_costs};
 use sgc_runtime::internal::frame::Frame;
 use sgc_runtime::internal::lazy_dfa::{LazyDfa, LazyStateId};
@@ -39,12 +40,14 @@ pub(super) struct StateFacts {
     /// Absent if the state cannot return, or if nothing can come after that.
     pub returning: Option<Box<ReturnFacts>>,
     pub text: TextFacts,
+    pub openness: Openness,
     /// Present if a separator of distinct members has just been read. It says whether only the
     /// walk's first frame has read one.
     pub follows_separator: Option<bool>,
 }
 
-/// A state with one head that was called during the walk, taken apart.
+/// A state with one head that was called during the walk, or that can only make one call, taken
+/// apart.
 pub(super) struct CallParts {
     /// The state of that head alone, as if a walk had started in it.
     pub callee: LazyStateId,
@@ -61,6 +64,8 @@ pub(super) struct AnnotatedDfa<'a> {
     /// The endings of the first stacks of `dfa`.
     stack_endings: IdVec<StackId, TokenEnding>,
     empty_stack_ending: TokenEnding,
+    /// Space for the heads of a state.
+    heads: Vec<Frame>,
 }
 
 impl<'a> AnnotatedDfa<'a> {
@@ -72,6 +77,7 @@ impl<'a> AnnotatedDfa<'a> {
             collection_guards: CollectionGuards::default(),
             stack_endings: IdVec::default(),
             empty_stack_ending: TokenEnding { guards: [Guard::ALWAYS].into(), worst_cost: 0 },
+            heads: Vec::new(),
         }
     }
 
@@ -115,14 +121,24 @@ impl<'a> AnnotatedDfa<'a> {
             };
             self.stack_endings.push(ending);
         }
+        let mut heads = std::mem::take(&mut self.heads);
         for state in LazyStateId::each_in(self.known_facts.next_id()..last.plus(1)) {
-            let heads = Rc::clone(self.dfa.heads(state));
+            heads.clear();
+            heads.extend(self.dfa.heads(state));
             let ending = any_of(heads.iter().map(|head| self.frame_ending(head)));
             let returning = self.return_facts(&heads);
             let text = TextFacts::new(returning.as_deref());
             let follows_separator = self.follows_separator(&heads);
-            self.known_facts.push(StateFacts { ending, returning, text, follows_separator });
+            let openness = Openness::Unknown;
+            self.known_facts.push(StateFacts {
+                ending,
+                returning,
+                text,
+                openness,
+                follows_separator,
+            });
         }
+        self.heads = heads;
     }
 
     /// See [`StateFacts::follows_separator`].
@@ -192,14 +208,42 @@ impl<'a> AnnotatedDfa<'a> {
         if facts.follow.is_empty() { None } else { Some(Box::new(facts)) }
     }
 
-    /// Takes `state` apart, if it has one head and that has one frame directly below it.
+    /// Takes `state` apart, if it has one head, and that can only make one call or has one frame
+    /// directly below it.
     pub fn split_call(&mut self, state: LazyStateId) -> Option<CallParts> {
         let [head] = self.dfa.heads(state)[..] else { return None };
-        let caller = self.dfa.stepper.stacks.top(head.below)?;
+        let (callee, caller) = match self.only_call(head.state) {
+            Some(call) => {
+                (Frame::called(call, StackId::EMPTY), Frame { state: call.resume, ..head })
+            }
+            None => {
+                (Frame { below: StackId::EMPTY, ..head }, self.dfa.stepper.stacks.top(head.below)?)
+            }
+        };
         Some(CallParts {
-            callee: self.dfa.state_of(&[Frame { below: StackId::EMPTY, ..head }]),
+            callee: self.dfa.state_of(&[callee]),
             caller: self.dfa.state_of(&[caller]),
         })
+    }
+
+    /// The call that every edge of `state` makes, if the state does nothing else and its frame
+    /// can always finish afterwards. An entry is passed over, since a chain of those can be long.
+    pub fn only_call(&self, id: StateId) -> Option<&'a Call> {
+        let automaton = &self.lowered.automaton;
+        let (first, others) = automaton.edges(id).split_first()?;
+        let EdgeTarget::Call(call) = first.action.target() else { return None };
+        let call = automaton.call(call);
+        let is_alone = !automaton.state(id).returns()
+            && !automaton.state(id).is_entry()
+            && call.resume != Call::TAIL
+            && automaton.state(call.resume).always_finishes()
+            && others.iter().all(|edge| edge.action == first.action);
+        is_alone.then_some(call)
+    }
+
+    /// Whether the first head of `state` is in a module.
+    pub fn is_imported(&self, state: LazyStateId) -> bool {
+        self.dfa.heads(state)[0].state.index() >= self.lowered.root.state_count()
     }
 }
 

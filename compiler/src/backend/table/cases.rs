@@ -4,45 +4,105 @@
 //! Where there are several, a summary comes first. It stands for them all while the count is far
 //! from its bounds, so that a look-up usually takes one case.
 
-use super::Overhangs;
 use super::findings::{ReturnPoint, TokenRun, WalkFindings};
 use super::guards::sufficient_room;
-use super::sets::TokenSetStore;
+use super::part::{Overhangs, first_overhangs};
+use super::sets::{TokenSetStore, ranks_of, token_count};
+use super::watches::Watches;
 use crate::backend::Thresholds;
-use crate::backend::lexicon::ranks::RankSet;
+use crate::backend::lexicon::Lexicon;
+use crate::backend::lower::UnitFacts;
 use crate::base::Id;
-use sgc_runtime::internal::automaton::Automaton;
+use sgc_runtime::internal::automaton::{Automaton, UNBOUNDED};
 use sgc_runtime::internal::table::{Guard, MaskCase};
 
-pub(super) fn from_findings(
-    findings: &mut WalkFindings,
-    automaton: &Automaton,
-    sets: &mut TokenSetStore<'_>,
-    overhangs: &mut Overhangs,
+/// Makes cases, and keeps the sets and overhangs that they name.
+pub(super) struct CaseMaker<'a> {
+    /// The cases that were made last.
+    pub cases: Vec<MaskCase>,
+    pub sets: TokenSetStore<'a>,
+    pub overhangs: Overhangs,
+    watches: Watches<'a>,
     thresholds: Thresholds,
-) -> Vec<MaskCase> {
-    let mut cases = take_per_char_cases(&mut findings.runs, sets);
-    let for_tokens = token_cases(&findings.runs, automaton, sets);
-    let points = &mut findings.return_points;
-    let for_overhangs = overhang_cases(points, automaton, overhangs, thresholds.many_returns);
-    // One case can hold both tokens and an overhang. Every uncounted state's entry is like this.
-    if let [tokens] = for_tokens[..]
-        && let [overhang] = for_overhangs[..]
-        && tokens.guard() == overhang.guard()
-    {
-        cases.push(tokens.with_overhang(overhang.overhang));
-    } else {
-        cases.extend(for_tokens.into_iter().chain(for_overhangs));
-    }
-    cases
 }
 
-/// Removes the runs whose guard is [`Guard::PerChar`], and leaves the rest sorted.
+impl<'a> CaseMaker<'a> {
+    /// A maker with space for about this many entries.
+    pub fn new(lexicon: &'a Lexicon, thresholds: Thresholds, entry_count: usize) -> Self {
+        Self {
+            cases: Vec::new(),
+            sets: TokenSetStore::new(lexicon, entry_count),
+            overhangs: first_overhangs(),
+            watches: Watches::new(&lexicon.trie),
+            thresholds,
+        }
+    }
+
+    /// The bytes that the sets and overhangs take.
+    pub fn size(&self) -> usize {
+        self.sets.size() + size_of_val(self.overhangs.items())
+    }
+
+    /// Makes the cases for the `findings` of a state of `unit`.
+    pub fn make(&mut self, findings: &mut WalkFindings, automaton: &Automaton, unit: &UnitFacts) {
+        let watch_cases = self.watches.cases(findings, &mut self.sets);
+        findings.join_runs();
+        let WalkFindings { runs, return_points, .. } = findings;
+        self.cases.clear();
+        self.cases.extend(take_per_char_cases(runs, &mut self.sets));
+        if unit.greatest_max != UNBOUNDED {
+            let can_hold = |guard| sufficient_room(guard, automaton) <= unit.greatest_max;
+            runs.retain(|run| can_hold(run.guard));
+            return_points.retain(|point| can_hold(point.guard));
+        }
+
+        let first_for_tokens = self.cases.len();
+        self.add_token_cases(runs, automaton);
+        let many = self.thresholds.many_returns;
+        let for_overhangs = overhang_cases(return_points, automaton, &mut self.overhangs, many);
+        // One case can hold both tokens and an overhang. Every uncounted state's entry is like this.
+        if let [tokens] = &mut self.cases[first_for_tokens..]
+            && let [overhang] = for_overhangs[..]
+            && tokens.guard() == overhang.guard()
+        {
+            tokens.overhang = overhang.overhang;
+        } else {
+            self.cases.extend(for_overhangs);
+        }
+        self.cases.extend(watch_cases);
+    }
+
+    /// Adds the cases for sorted `runs`.
+    fn add_token_cases(&mut self, runs: &[TokenRun], automaton: &Automaton) {
+        let groups = runs.chunk_by(|a, b| a.guard == b.guard);
+        let Some(guard) = summary_guard(groups.clone().map(|group| group[0].guard), automaton)
+        else {
+            let case_of = |group| self.sets.case_allowing(group).with_guard(group[0].guard);
+            self.cases.extend(groups.map(case_of));
+            return;
+        };
+        if !self.sets.are_few(runs) {
+            self.cases.push(self.sets.case_allowing(runs).with_guard(guard));
+            let case_of = |group| self.sets.case_allowing(group).with_guard(group[0].guard);
+            self.cases.extend(groups.map(case_of));
+            return;
+        }
+        // The summary's list is those of the other cases, end to end.
+        let mut case = self.sets.case_listing(runs.iter().map(|run| run.start..run.end));
+        self.cases.push(case.with_guard(guard));
+        for group in groups {
+            case.end_listed = case.first_listed.plus(token_count(group) as usize);
+            self.cases.push(case.with_guard(group[0].guard));
+            case.first_listed = case.end_listed;
+        }
+    }
+}
+
+/// Removes those of the sorted `runs` whose guard is [`Guard::PerChar`].
 ///
 /// Such a guard works only on a dense set. So each large group of these tokens becomes a case, and
 /// the others go back into `runs`, each under the room that its own characters need.
 fn take_per_char_cases(runs: &mut Vec<TokenRun>, sets: &mut TokenSetStore<'_>) -> Vec<MaskCase> {
-    runs.sort();
     let count = runs.partition_point(|run| matches!(run.guard, Guard::PerChar { .. }));
     if count == 0 {
         return Vec::new();
@@ -67,22 +127,6 @@ fn take_per_char_cases(runs: &mut Vec<TokenRun>, sets: &mut TokenSetStore<'_>) -
     cases
 }
 
-/// The cases for sorted `runs`.
-fn token_cases(
-    runs: &[TokenRun],
-    automaton: &Automaton,
-    sets: &mut TokenSetStore<'_>,
-) -> Vec<MaskCase> {
-    let mut cases = Vec::new();
-    for group in runs.chunk_by(|a, b| a.guard == b.guard) {
-        cases.push(sets.case_allowing(ranks_of(group)).with_guard(group[0].guard));
-    }
-    if let Some(guard) = summary_guard(&cases, automaton) {
-        cases.insert(0, sets.case_allowing(ranks_of(runs)).with_guard(guard));
-    }
-    cases
-}
-
 /// The cases for `points`. With at least `many` of them, those that need little room get summaries
 /// of their own, inside the one for all. Each overhang of that size can add a dense set to a mask.
 fn overhang_cases(
@@ -91,6 +135,9 @@ fn overhang_cases(
     overhangs: &mut Overhangs,
     many: usize,
 ) -> Vec<MaskCase> {
+    if points.is_empty() {
+        return Vec::new();
+    }
     points.sort_unstable();
     points.dedup();
     let is_counted = points.iter().all(|point| !point.guard.is_about_contents());
@@ -113,7 +160,9 @@ fn overhang_cases(
             Some(_) => false,
             None => true,
         };
-        if wants_summary && let Some(guard) = summary_guard(&cases, automaton) {
+        if wants_summary
+            && let Some(guard) = summary_guard(cases.iter().map(MaskCase::guard), automaton)
+        {
             cases.insert(0, case_handing_down(&points[..done], overhangs).with_guard(guard));
         }
     }
@@ -124,18 +173,18 @@ fn case_handing_down(points: &[ReturnPoint], overhangs: &mut Overhangs) -> MaskC
     let mut nodes: Vec<_> = points.iter().map(|point| point.node).collect();
     nodes.sort_unstable();
     nodes.dedup();
-    MaskCase::EMPTY.with_overhang(overhangs.id_of(&nodes))
+    MaskCase::EMPTY.with_overhang(overhangs.intern(&nodes))
 }
 
-/// The guard of a case that stands for all of `cases`, if there are several.
-fn summary_guard(cases: &[MaskCase], automaton: &Automaton) -> Option<Guard> {
-    if cases.len() < 2 || cases.iter().any(|case| case.guard().is_about_contents()) {
-        return None;
+/// The guard of a case that stands for the cases with these `guards`, if there are several.
+fn summary_guard(guards: impl Iterator<Item = Guard>, automaton: &Automaton) -> Option<Guard> {
+    let (mut ticks, mut covered) = (0, 0);
+    for guard in guards {
+        if guard.is_about_contents() {
+            return None;
+        }
+        ticks = sufficient_room(guard, automaton).max(ticks);
+        covered += 1;
     }
-    let ticks = cases.iter().map(|case| sufficient_room(case.guard(), automaton)).max()?;
-    Some(Guard::Summary { ticks, covered: cases.len() as u32 })
-}
-
-fn ranks_of(runs: &[TokenRun]) -> RankSet {
-    RankSet::of_ranges(runs.iter().map(|run| run.start..run.end))
+    (covered > 1).then_some(Guard::Summary { ticks, covered })
 }

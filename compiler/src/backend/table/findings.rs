@@ -107,7 +107,9 @@ impl WalkFindings {
 
     /// Sorts the runs, and joins those that have the same guard and overlap or touch.
     pub fn join_runs(&mut self) {
-        self.runs.sort();
+        if !self.runs.is_sorted() {
+            self.runs.sort();
+        }
         self.runs.dedup_by(|next, kept| {
             let joins = next.guard == kept.guard && next.start <= kept.end;
             if joins {

@@ -4,13 +4,16 @@
 //! common sets or one of the table's own. It becomes a dense set itself only if too many tokens
 //! would be left to list.
 
+use super::findings::TokenRun;
+use super::part::TokenListId;
 use crate::backend::lexicon::Lexicon;
 use crate::backend::lexicon::ranks::{CountedRanks, Rank, RankSet};
-use crate::base::IdVec;
+use crate::base::{Id, IdVec, SlicePool};
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::table::{DenseSet, MaskCase, OwnSetId, TokenListPosition};
 use sgc_runtime::internal::{CommonSetId, bitset, char_count, common_set};
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// How many of the table's newest own sets are tried as a base. Trying them all might give a smaller
 /// table, but would take quadratic time.
@@ -30,35 +33,37 @@ pub(super) struct SplitSet {
 
 pub(super) struct TokenSetStore<'a> {
     lexicon: &'a Lexicon,
-    pub listed_tokens: IdVec<TokenListPosition, u32>,
-    /// The words of the table's own dense sets, one set after another.
-    pub own_bitsets: Vec<u32>,
+    pub lists: SlicePool<TokenListId, u32>,
+    /// The words of the table's own dense sets.
+    pub own_bitsets: SlicePool<OwnSetId, u32>,
     /// The tokens of each of those sets.
     own_sets: IdVec<OwnSetId, CountedRanks>,
     /// The words in a dense set.
     width: usize,
-    /// The case for each set that has been stored.
-    cases: FxHashMap<RankSet, MaskCase>,
-    /// The same for the sets that may have no dense part.
-    whole_lists: FxHashMap<RankSet, MaskCase>,
+    /// The case for each set that was large enough to have a dense part.
+    large_sets: FxHashMap<RankSet, MaskCase>,
+    /// Space for the tokens of a list, or the words of a dense set.
+    buffer: Vec<u32>,
 }
 
 impl<'a> TokenSetStore<'a> {
-    pub fn new(lexicon: &'a Lexicon) -> Self {
+    /// A store with space for about this many short lists.
+    pub fn new(lexicon: &'a Lexicon, list_count: usize) -> Self {
+        const TOKENS_PER_LIST: usize = 16;
         Self {
             lexicon,
-            listed_tokens: IdVec::default(),
-            own_bitsets: Vec::new(),
+            lists: SlicePool::with_capacity(list_count, TOKENS_PER_LIST * list_count),
+            own_bitsets: SlicePool::default(),
             own_sets: IdVec::default(),
             width: common_set(&lexicon.vocabulary, CommonSetId::PLAIN_TEXT).len(),
-            cases: FxHashMap::default(),
-            whole_lists: FxHashMap::default(),
+            large_sets: FxHashMap::default(),
+            buffer: Vec::new(),
         }
     }
 
     /// The bytes that the sets take in the table.
     pub fn size(&self) -> usize {
-        size_of::<u32>() * (self.listed_tokens.len() + self.own_bitsets.len())
+        size_of::<u32>() * (self.lists.items().len() + self.own_bitsets.items().len())
     }
 
     /// The characters that start in the token of this rank.
@@ -67,33 +72,39 @@ impl<'a> TokenSetStore<'a> {
         self.lexicon.vocabulary.token_bytes(token).map_or(0, char_count) as u32
     }
 
-    /// The case that always holds, and allows `ranks`.
-    pub fn case_allowing(&mut self, ranks: RankSet) -> MaskCase {
-        if let Some(&case) = self.cases.get(&ranks) {
+    /// The case that always holds, and allows the tokens of `runs`.
+    pub fn case_allowing(&mut self, runs: &[TokenRun]) -> MaskCase {
+        if token_count(runs) < self.fewest_dense_tokens() {
+            return self.case_listing(runs.iter().map(|run| run.start..run.end));
+        }
+        let ranks = ranks_of(runs);
+        if let Some(&case) = self.large_sets.get(&ranks) {
             return case;
         }
         let split = self.split(ranks.clone(), &RankSet::default());
-        let case = self.list(&split.rest).with_dense_set(split.dense);
-        self.cases.insert(ranks, case);
+        let case = self.case_listing(split.rest.ranges()).with_dense_set(split.dense);
+        self.large_sets.insert(ranks, case);
         case
     }
 
-    /// As [`case_allowing`](Self::case_allowing), but with every token in the list.
-    pub fn case_listing(&mut self, ranks: RankSet) -> MaskCase {
-        if let Some(&case) = self.whole_lists.get(&ranks) {
-            return case;
+    /// Whether the tokens of `runs` are so few that a list is the best way to store them.
+    pub fn are_few(&self, runs: &[TokenRun]) -> bool {
+        token_count(runs) <= self.width as u64 / WORDS_PER_LISTED_TOKEN / 2
+    }
+
+    /// The case that always holds, and lists the tokens of `ranges` in their order.
+    pub fn case_listing(&mut self, ranges: impl Iterator<Item = Range<Rank>>) -> MaskCase {
+        self.buffer.clear();
+        for range in ranges {
+            self.buffer.extend(self.lexicon.trie.tokens.range(range).iter().copied());
         }
-        let case = self.list(&ranks);
-        self.whole_lists.insert(ranks, case);
-        case
-    }
-
-    fn list(&mut self, ranks: &RankSet) -> MaskCase {
         let mut case = MaskCase::EMPTY;
-        case.first_listed = self.listed_tokens.next_id();
-        let tokens = &self.lexicon.trie.tokens;
-        self.listed_tokens.as_mut_vec().extend(ranks.ranks().map(|rank| tokens[rank]));
-        case.end_listed = self.listed_tokens.next_id();
+        if !self.buffer.is_empty() {
+            let list = self.lists.intern(&self.buffer);
+            let positions = self.lists.range(list);
+            case.first_listed = TokenListPosition::from_index(positions.start);
+            case.end_listed = TokenListPosition::from_index(positions.end);
+        }
         case
     }
 
@@ -117,14 +128,14 @@ impl<'a> TokenSetStore<'a> {
             return SplitSet { dense: base, rest };
         }
 
-        match base {
-            // Starting from a copy of the common set saves setting most of the bits one by one.
-            Some(DenseSet::Common(common)) if harmless.is_empty() => {
-                self.write_bitset(common_set(&self.lexicon.vocabulary, common), &rest);
-            }
-            _ => self.write_bitset(&[], &ranks),
+        let id = match base {
+            // Starting from a copy of the base saves setting most of the bits one by one.
+            Some(base) if harmless.is_empty() => self.add_bitset(Some(base), &rest),
+            _ => self.add_bitset(None, &ranks),
+        };
+        if id == self.own_sets.next_id() {
+            self.own_sets.push(CountedRanks::new(ranks));
         }
-        let id = self.own_sets.push(CountedRanks::new(ranks));
         SplitSet { dense: Some(DenseSet::Own(id)), rest: RankSet::default() }
     }
 
@@ -151,16 +162,28 @@ impl<'a> TokenSetStore<'a> {
         candidates.into_iter().find(|&set| self.tokens_of(set).ranks.is_within(ranks))
     }
 
-    /// Appends a bitset with the tokens of `initial`, which may be empty, and those of `added`.
-    fn write_bitset(&mut self, initial: &[u32], added: &RankSet) {
-        let start = self.own_bitsets.len();
-        self.own_bitsets.extend_from_slice(initial);
-        self.own_bitsets.resize(start + self.width, 0);
-        let words = &mut self.own_bitsets[start..];
+    /// The bitset with the tokens of `base` and those of `added`.
+    fn add_bitset(&mut self, base: Option<DenseSet>, added: &RankSet) -> OwnSetId {
+        self.buffer.clear();
+        self.buffer.extend_from_slice(match base {
+            Some(DenseSet::Common(id)) => common_set(&self.lexicon.vocabulary, id),
+            Some(DenseSet::Own(id)) => &self.own_bitsets[id],
+            None => &[],
+        });
+        self.buffer.resize(self.width, 0);
         for range in added.ranges() {
             for &token in self.lexicon.trie.tokens.range(range) {
-                bitset::insert(words, token);
+                bitset::insert(&mut self.buffer, token);
             }
         }
+        self.own_bitsets.intern(&self.buffer)
     }
+}
+
+pub(super) fn token_count(runs: &[TokenRun]) -> u64 {
+    runs.iter().map(|run| (run.end.index() - run.start.index()) as u64).sum()
+}
+
+pub(super) fn ranks_of(runs: &[TokenRun]) -> RankSet {
+    RankSet::of_ranges(runs.iter().map(|run| run.start..run.end))
 }

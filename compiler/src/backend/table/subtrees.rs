@@ -3,9 +3,11 @@
 //! Inside a string, nearly every character leads to the same state, which is often the one that it
 //! came from. That is the state's *text move*. A subtree can be taken whole if all its classes of
 //! bytes make the text move from each state on the way, for as many characters as its longest token
-//! has. Each class is tested at most once for each state.
+//! has. Each class is tested at most once for each state. A large subtree of plain text is also
+//! taken whole from an [open state](super::open_states).
 
 use super::annotated_dfa::{AnnotatedDfa, ReturnFacts, TokenEnding};
+use super::open_states::Openness;
 use crate::backend::lexicon::byte_classes::{ByteClass, ByteClasses};
 use crate::backend::lexicon::trie::TrieNode;
 use regex_syntax::utf8::Utf8Sequences;
@@ -15,6 +17,9 @@ use std::rc::Rc;
 
 /// One byte of each large class, and a space. The first that a state takes defines its text move.
 const SAMPLE_TEXT: &[u8] = b"gaGA0 ";
+
+/// The fewest tokens of a subtree for which it pays to find out whether a state is open.
+const TOKENS_WORTH_A_SEARCH: usize = 256;
 
 /// What is known so far of how ordinary text moves a state.
 pub(super) struct TextFacts {
@@ -61,10 +66,29 @@ impl TextFacts {
 }
 
 impl AnnotatedDfa<'_> {
-    /// Finds whether all the tokens below `node` make only text moves from `state`, whose facts
-    /// must be known.
+    /// Finds whether all the tokens below `node` are allowed from `state`, whose facts must be known.
     #[inline]
-    pub fn take_whole(&mut self, mut state: LazyStateId, node: &TrieNode) -> Option<WholeSubtree> {
+    pub fn take_whole(&mut self, state: LazyStateId, node: &TrieNode) -> Option<WholeSubtree> {
+        let is_worth_asking = match self.known_facts[state].openness {
+            Openness::Closed => false,
+            Openness::Unknown => node.token_count_below() >= TOKENS_WORTH_A_SEARCH,
+            _ => true,
+        };
+        if is_worth_asking
+            && !node.classes_below.overlaps(ByteClasses::NOT_PLAIN)
+            && let Some(worst_cost) = self.cost_if_open(state)
+        {
+            return Some(WholeSubtree { ticks_per_char: false, worst_cost });
+        }
+        self.take_by_text_moves(state, node)
+    }
+
+    #[inline]
+    fn take_by_text_moves(
+        &mut self,
+        mut state: LazyStateId,
+        node: &TrieNode,
+    ) -> Option<WholeSubtree> {
         let mut whole: Option<WholeSubtree> = None;
         for _ in 0..node.height {
             let text_move = self.text_move_on(state, node.classes_below)?;

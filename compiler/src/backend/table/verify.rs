@@ -168,7 +168,14 @@ mod tests {
         let (limits, interrupt) = (Limits::default(), Interrupt::default());
         let allowance = Allowance::new(&limits, &interrupt);
         let lowered = lower::lower(&grammar, &lexicon, allowance, Thresholds::PRODUCT).unwrap();
-        let table = table::tabulate(&lowered, &lexicon, allowance, Thresholds::PRODUCT).unwrap();
+        let table = table::tabulate(
+            &lowered,
+            &Default::default(),
+            &lexicon,
+            allowance,
+            Thresholds::PRODUCT,
+        )
+        .unwrap();
         (table, lowered.automaton)
     }
 

@@ -9,28 +9,37 @@
 //! - What a large subtree gave from a state is remembered, because most states lead into the same
 //!   few after a byte or two.
 //! - Inside a call, the callee is walked alone, once for all its callers. Each caller is then
-//!   walked only from the nodes at which the callee can return.
+//!   walked only from the nodes at which the callee can return. What a common module gave is
+//!   even [kept](super::shared_findings) for later compiles.
 
 use super::annotated_dfa::{AnnotatedDfa, CallParts};
 use super::findings::{KeptFindings, ReturnPoint, TokenRun, WalkFindings, WatchPoint};
+use super::open_states::{Likeness, LikenessMove};
+use super::part::ModuleTable;
+use super::shared_findings::{Shared, SharedFindings, SharedPosition};
 use crate::backend::Thresholds;
 use crate::backend::lexicon::ranks::RankSet;
 use crate::backend::lexicon::trie::{ROOTS, Trie, TrieNode, TrieNodeId};
 use crate::backend::lower::Lowered;
-use crate::base::{Id, IdVec, Meter};
+use crate::base::parallel::Metered;
+use crate::base::{Id, Meter, SlicePool, Work};
 use rustc_hash::FxHashMap;
-use sgc_runtime::internal::automaton::{Automaton, FIRST_TOKEN_SYMBOL, StateId, TokenClassId};
+use sgc_runtime::internal::automaton::{FIRST_TOKEN_SYMBOL, StateId, TokenClassId};
 use sgc_runtime::internal::collection::Goal;
+use sgc_runtime::internal::collection::contents::ContentsId;
 use sgc_runtime::internal::cost::add_costs;
+use sgc_runtime::internal::frame::Frame;
 use sgc_runtime::internal::lazy_dfa::LazyStateId;
+use sgc_runtime::internal::stack::StackId;
 use sgc_runtime::internal::table::Guard;
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// For how many bytes from the start of a walk subtrees are remembered. Each level keeps its own
 /// copy of the findings, so more levels would trade memory for fewer visits.
 const MEMO_LEVELS: u32 = 3;
-/// Past this many states the DFA and the memo start afresh. At 1 KiB each, they take 64 MiB.
+/// Past this many states the DFA and the memo start afresh. At up to 1 KiB each, they take 64 MiB.
 const MAX_DFA_STATES: usize = 1 << 16;
 /// The same for the items that the memo holds. At 20 bytes each, they take 160 MiB.
 const MAX_MEMO_ITEMS: usize = 1 << 23;
@@ -56,10 +65,14 @@ struct UnvisitedChildren {
 
 pub(super) struct TrieWalker<'a> {
     pub meter: Meter<'a>,
-    pub thresholds: Thresholds,
+    thresholds: Thresholds,
     trie: &'a Trie,
     states: AnnotatedDfa<'a>,
-    class_ranks: IdVec<TokenClassId, RankSet>,
+    /// The tokens of each class that has been met.
+    class_ranks: FxHashMap<TokenClassId, RankSet>,
+    likenesses: SlicePool<Likeness, LikenessMove>,
+    /// Space for the moves of a likeness.
+    likeness_moves: Vec<LikenessMove>,
     /// What lies below each position that has been remembered, as kept in `memo_store`.
     memo: FxHashMap<WalkPosition, KeptFindings>,
     memo_store: WalkFindings,
@@ -85,7 +98,9 @@ impl<'a> TrieWalker<'a> {
             trie,
             thresholds,
             states: AnnotatedDfa::new(lowered),
-            class_ranks: ranks_of_classes(&lowered.automaton, trie),
+            class_ranks: FxHashMap::default(),
+            likenesses: SlicePool::default(),
+            likeness_moves: Vec::new(),
             memo: FxHashMap::default(),
             memo_store: WalkFindings::default(),
             findings: WalkFindings::default(),
@@ -93,6 +108,67 @@ impl<'a> TrieWalker<'a> {
             unvisited: Vec::new(),
             counts_text: false,
         }
+    }
+
+    /// Makes space for this many states of the DFA.
+    pub fn reserve(&mut self, count: usize) {
+        self.states.dfa.reserve(count);
+        self.states.known_facts.as_mut_vec().reserve(count);
+    }
+
+    /// If `state` is [open](super::open_states), its likeness and the worst cost after plain text.
+    #[inline]
+    pub fn likeness(&mut self, state: StateId) -> Result<Option<(Likeness, u32)>, Stopped> {
+        let automaton = &self.states.lowered.automaton;
+        if !self.is_wide(state) || automaton.state(state).returns() {
+            return Ok(None);
+        }
+        self.bound_memory();
+        let start = self.start_in(state);
+        let cost = self.states.cost_if_open(start);
+        if self.must_stop() {
+            return Err(Stopped);
+        }
+        let Some(cost) = cost else { return Ok(None) };
+
+        let first_bytes = self.trie.next_bytes(&self.trie.nodes[ROOTS[1]]);
+        self.likeness_moves.clear();
+        for edge in automaton.edges(state) {
+            if edge.hi >= FIRST_TOKEN_SYMBOL {
+                return Ok(None);
+            }
+            let start = first_bytes.partition_point(|&byte| u16::from(byte) < edge.lo);
+            let end = first_bytes.partition_point(|&byte| u16::from(byte) <= edge.hi);
+            let Some(taken @ [first, ..]) = first_bytes.get(start..end) else { continue };
+            let last = taken[taken.len() - 1];
+            match self.likeness_moves.last_mut() {
+                Some((action, _, end))
+                    if *action == edge.action && first_bytes[..start].last() == Some(end) =>
+                {
+                    *end = last;
+                }
+                _ => self.likeness_moves.push((edge.action, *first, last)),
+            }
+        }
+        Ok(Some((self.likenesses.intern(&self.likeness_moves), cost)))
+    }
+
+    /// Whether the edges of `state` go all the way from a space to the last characters.
+    #[inline]
+    fn is_wide(&self, state: StateId) -> bool {
+        const LAST_LEADING_BYTE: u16 = 0xF4;
+        let edges = self.states.lowered.automaton.edges(state);
+        edges.first().is_some_and(|edge| edge.lo <= b' '.into())
+            && edges.last().is_some_and(|edge| edge.hi >= LAST_LEADING_BYTE)
+    }
+
+    /// The DFA's state for a walk from `state`, with its facts known.
+    #[inline]
+    fn start_in(&mut self, state: StateId) -> LazyStateId {
+        let first_frame = self.states.first_frame(state);
+        let start = self.states.dfa.state_of(&[first_frame]);
+        self.states.facts(start);
+        start
     }
 
     /// Walks on from each node of `overhang`. A walker that has stopped must not be used again,
@@ -109,14 +185,25 @@ impl<'a> TrieWalker<'a> {
             return Ok(&mut self.findings);
         };
 
-        let first_frame = self.states.first_frame(state);
         self.counts_text = lowered.unit(state).counts_text;
-        let start = self.states.dfa.state_of(&[first_frame]);
+        let start = self.start_in(state);
+        let is_whole = overhang == ROOTS;
+        let is_wide = is_whole && self.is_wide(state);
+        let is_call = is_whole && self.states.only_call(state).is_some();
         for &node in overhang {
-            self.descend(WalkPosition { node, state: start }, MEMO_LEVELS);
+            let from = WalkPosition { node, state: start };
+            if is_wide && self.allow_whole_subtree(&self.trie.nodes[node], start) {
+                continue;
+            }
+            if is_call {
+                let kept = self.remembered(from, MEMO_LEVELS);
+                self.findings.add_kept(&self.memo_store, kept);
+            } else {
+                self.descend(from, MEMO_LEVELS);
+            }
         }
         // A token can match as a whole only if none of its bytes has been matched.
-        if last_edge.hi >= FIRST_TOKEN_SYMBOL && overhang == ROOTS {
+        if last_edge.hi >= FIRST_TOKEN_SYMBOL && is_whole {
             self.take_token_classes(start);
         }
 
@@ -151,8 +238,13 @@ impl<'a> TrieWalker<'a> {
 
     /// Allows the tokens that match as a whole from `start`.
     fn take_token_classes(&mut self, start: LazyStateId) {
-        for (class, ranks) in self.class_ranks.enumerate() {
-            let state = self.states.dfa.step(start, class.symbol());
+        for range in self.states.lowered.automaton.token_ranges() {
+            let (state, _) = self.states.dfa.step(start, range.class().symbol());
+            if state == LazyStateId::DEAD {
+                continue;
+            }
+            let ranks = self.class_ranks.entry(range.class());
+            let ranks = ranks.or_insert_with(|| self.trie.ranks_of_range(range.lo, range.hi));
             let ending = &self.states.facts(state).ending;
             self.findings.note_cost(ending.worst_cost);
             for &guard in ending.guards.iter() {
@@ -184,7 +276,7 @@ impl<'a> TrieWalker<'a> {
 
             let node = &trie.nodes[child.node];
             self.allow_own_tokens(child);
-            if node.child_count() == 0 || self.allow_whole_subtree(node, child.state) {
+            if self.allow_whole_subtree(node, child.state) {
                 continue;
             }
             self.note_return(child);
@@ -235,6 +327,9 @@ impl<'a> TrieWalker<'a> {
     /// Allows all the tokens below `node` at once, or says that this cannot be done.
     #[inline]
     fn allow_whole_subtree(&mut self, node: &TrieNode, state: LazyStateId) -> bool {
+        if node.child_count() == 0 {
+            return true;
+        }
         let Some(whole) = self.states.take_whole(state, node) else { return false };
         self.findings.note_cost(whole.worst_cost);
         for &guard in self.states.facts(state).ending.guards.iter() {
@@ -265,6 +360,12 @@ impl<'a> TrieWalker<'a> {
         if let Some(kept) = self.memo.get(&from) {
             return kept.clone();
         }
+        if let Some(shared) = self.found_in_module(from) {
+            let kept = self.memo_store.keep(&shared.value);
+            self.memo.insert(from, kept.clone());
+            self.meter.add(shared.steps as usize);
+            return kept;
+        }
         let empty = self.spare_findings.pop().unwrap_or_default();
         let outer_findings = mem::replace(&mut self.findings, empty);
         match self.states.split_call(from.state) {
@@ -279,6 +380,41 @@ impl<'a> TrieWalker<'a> {
         findings.clear();
         self.spare_findings.push(findings);
         kept
+    }
+
+    /// What lies below `from`, if its one frame is in a common module.
+    fn found_in_module(&mut self, from: WalkPosition) -> Option<Shared> {
+        let [head @ Frame { below: StackId::EMPTY, contents: ContentsId::NONE, .. }] =
+            self.states.dfa.heads(from.state)[..]
+        else {
+            return None;
+        };
+        let placed = self.states.lowered.module_of(head.state)?;
+        let shared = ModuleTable::of(&placed.module).findings.as_ref()?;
+        let state = StateId::from_index(head.state.index() - placed.first_state.index());
+        let position = (from.node, Frame { state, ..head });
+        Some(shared.get(position).unwrap_or_else(|| self.walk_in_module(shared, position)))
+    }
+
+    #[inline(never)]
+    fn walk_in_module(&self, shared: &SharedFindings, position: SharedPosition) -> Shared {
+        let meter = self.meter.allowance().meter(Work::Table);
+        let mut walker = TrieWalker::new(&shared.lowered, self.trie, meter, self.thresholds);
+        let (node, frame) = position;
+        let state = walker.states.dfa.state_of(&[frame]);
+        walker.states.facts(state);
+        if !walker.allow_whole_subtree(&self.trie.nodes[node], state) {
+            walker.descend(WalkPosition { node, state }, MEMO_LEVELS);
+        }
+        walker.meter.add(walker.findings.item_count());
+        if walker.must_stop() {
+            // These findings are not whole. Their steps stop the walk that asked for them.
+            let steps = self.meter.steps_left().saturating_add(1).min(u64::MAX / 4);
+            return Arc::new(Metered { value: WalkFindings::default(), steps });
+        }
+        let found = Arc::new(Metered { steps: walker.meter.steps(), value: walker.findings });
+        shared.keep(position, &found);
+        found
     }
 
     /// Descends in the callee alone, and then in the caller from wherever the callee can return.
@@ -318,19 +454,4 @@ impl<'a> TrieWalker<'a> {
 #[inline]
 fn per_char(ticks: u32, node: &TrieNode) -> Guard {
     Guard::PerChar { ticks: ticks as i32 - node.chars as i32 }
-}
-
-/// The tokens of each class that the grammar names.
-fn ranks_of_classes(automaton: &Automaton, trie: &Trie) -> IdVec<TokenClassId, RankSet> {
-    let class_count = automaton.token_ranges().len();
-    if class_count == 0 {
-        return IdVec::default();
-    }
-    let mut ranks = IdVec::filled(Vec::new(), class_count);
-    for (rank, &token) in trie.tokens.enumerate() {
-        if let Some(class) = automaton.token_class(token) {
-            ranks[class].push(rank);
-        }
-    }
-    ranks.into_vec().into_iter().map(RankSet::of_ranks).collect()
 }

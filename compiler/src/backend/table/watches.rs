@@ -92,7 +92,7 @@ impl<'a> Watches<'a> {
         for (watch, ranges) in Watch::ALL.into_iter().zip(ranges) {
             let tokens = RankSet::of_ranges(ranges.into_iter()).intersect(&possible);
             if !tokens.is_empty() {
-                cases.push(sets.case_listing(tokens).with_guard(Guard::Watch(watch)));
+                cases.push(sets.case_listing(tokens.ranges()).with_guard(Guard::Watch(watch)));
             }
         }
         cases

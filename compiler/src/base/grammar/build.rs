@@ -4,6 +4,7 @@
 //! [`Expr::NEVER`]. So a front end need not test for them, and a later pass never meets them.
 
 use super::collection::{CollectionRules, MarkedSymbol, Marking};
+use super::module::Module;
 use super::{Bounds, Expr, ExprKind, GrammarForm, Graph, RangeSet, Rule, RuleId};
 use std::ops::Range;
 
@@ -167,6 +168,14 @@ impl GrammarForm {
         match item {
             Expr::EMPTY | Expr::NEVER => item,
             _ => self.exprs.intern(ExprKind::Shared(item)),
+        }
+    }
+
+    /// See [`ExprKind::Import`].
+    pub fn import(&mut self, module: &Module) -> Expr {
+        match module.form.start {
+            start @ (Expr::EMPTY | Expr::NEVER) => start,
+            _ => self.exprs.intern(ExprKind::Import(module.clone())),
         }
     }
 

@@ -15,11 +15,13 @@
 
 mod build;
 pub(crate) mod collection;
+pub(crate) mod module;
 mod ranges;
 mod verify;
 
 use crate::base::{Code, Diagnostic, Id, IdVec, Interner, define_id};
 use collection::{CollectionRules, MarkedSymbol, Marking};
+use module::Module;
 pub(crate) use ranges::RangeSet;
 use sgc_runtime::internal::automaton::MAX_BOUND;
 use std::ops::Range;
@@ -114,6 +116,8 @@ pub(crate) enum ExprKind {
     Shared(Expr),
     /// The operand, which dumps and diagrams show as this text instead.
     Described(Expr, Box<str>),
+    /// What a [`module`] matches. One that has ticks stands only as the body of a count.
+    Import(Module),
 }
 
 /// A finite automaton, deterministic or not, whose edges match expressions. State 0 is the start.
@@ -193,7 +197,7 @@ impl GrammarForm {
     pub fn for_each_operand(&self, expr: Expr, mut visit: impl FnMut(Expr)) {
         match self.node(expr) {
             ExprKind::Text(_) | ExprKind::Chars(_) | ExprKind::Tokens(_) => {}
-            ExprKind::TickedBytes(_) | ExprKind::Mark(..) => {}
+            ExprKind::TickedBytes(_) | ExprKind::Mark(..) | ExprKind::Import(_) => {}
             ExprKind::Seq(items) | ExprKind::Alt(items) => items.iter().copied().for_each(visit),
             ExprKind::Graph(graph) => {
                 for &(_, label, _) in &graph.edges {

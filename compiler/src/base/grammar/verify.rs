@@ -17,6 +17,11 @@ type Violation = &'static str;
 impl GrammarForm {
     /// Panics if the grammar is malformed. It does nothing in a release build.
     pub fn verify(&self) {
+        self.verify_as_body(false);
+    }
+
+    /// The same for a module, which may be the body of a count.
+    pub(super) fn verify_as_body(&self, is_counted: bool) {
         if !cfg!(debug_assertions) {
             return;
         }
@@ -31,6 +36,7 @@ impl GrammarForm {
             has_open_tick.push(match self.node(expr) {
                 ExprKind::Tick(_) | ExprKind::TickedBytes(_) | ExprKind::Mark(..) => true,
                 ExprKind::Counted(..) | ExprKind::Collection(..) => false,
+                ExprKind::Import(module) => module.contract.ticks.is_some(),
                 _ => operands_have_open_tick,
             });
         }
@@ -39,7 +45,7 @@ impl GrammarForm {
             self.require(rule.body, ensure(!has_open_tick[rule.body], problem));
         }
         let problem = "is the start, and holds a tick with no count";
-        self.require(self.start, ensure(!has_open_tick[self.start], problem));
+        self.require(self.start, ensure(is_counted || !has_open_tick[self.start], problem));
     }
 
     fn require(&self, expr: Expr, check: Result<(), Violation>) {
@@ -86,6 +92,7 @@ impl GrammarForm {
             | ExprKind::Rule(_)
             | ExprKind::Tick(_)
             | ExprKind::Shared(_)
+            | ExprKind::Import(_)
             | ExprKind::Described(..) => Ok(()),
         }
     }

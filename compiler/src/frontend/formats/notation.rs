@@ -34,7 +34,7 @@ const FIELDS: &[&str] = &[
 const AROUND_FIELDS: [&str; 6] = ["null", "number", "boolean", "array", "object", "other"];
 
 /// A notation, with the limits on its strings that only the grammar needs.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct NotationDescription {
     /// The names of its rules start with this.
     pub name: String,
@@ -53,7 +53,7 @@ pub(crate) struct NotationDescription {
     pub nested: Option<Box<Self>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct StringDescription {
     pub form: StringForm,
     /// The texts that may take this form.

@@ -7,7 +7,7 @@
 
 use super::{Allowance, Dfa, Regex, RegexDialect};
 use crate::base::{Interrupt, Limits};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// A format that the JSON Schema specification defines.
 #[derive(Debug)]
@@ -24,6 +24,18 @@ pub(crate) struct StringFormat {
 impl StringFormat {
     pub fn named(name: &str) -> Option<&'static Self> {
         FORMATS.iter().find(|format| format.name == name)
+    }
+
+    /// A name for `dfa`, if it is the [valid](Self::valid) or the [portable](Self::portable) automaton
+    /// that some format has given out.
+    pub fn name_of(dfa: &Dfa) -> Option<String> {
+        let is_it = |pattern: &FormatPattern| {
+            pattern.dfa.get().is_some_and(|known| Arc::ptr_eq(&known.states, &dfa.states))
+        };
+        FORMATS.iter().find_map(|format| match &format.portable {
+            Some(portable) if is_it(portable) => Some(format!("portable-{}", format.name)),
+            _ => is_it(&format.valid).then(|| format.name.into()),
+        })
     }
 
     /// Texts that are valid unless they are longer than [`max_length`](Self::max_length).

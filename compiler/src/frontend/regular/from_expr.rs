@@ -119,6 +119,7 @@ impl ExprNfaBuilder<'_> {
             }
             ExprKind::Repeat(item, bounds) => self.expand_repeat(*item, *bounds, next),
             ExprKind::Rule(rule) => self.defer(self.grammar.rule(*rule).body, next),
+            ExprKind::Import(_) => unreachable!("rules and patterns have no modules"),
             ExprKind::Shared(inner) | ExprKind::Described(inner, _) => self.defer(*inner, next),
             ExprKind::Graph(graph) => self.expand_graph(graph, next),
             ExprKind::Tokens(_) => {

@@ -12,6 +12,7 @@ const MAX_SPACE: u64 = 8;
 const MAX_INDEX_DIGITS: u64 = 4;
 
 /// A text that the tokenizer has as one token.
+#[derive(Debug)]
 struct Marker {
     name: String,
     /// None are left if it is an end token, which no grammar holds.
@@ -19,7 +20,7 @@ struct Marker {
 }
 
 /// The markers of one format, for one vocabulary.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Markers {
     /// The longest come first, so that a search finds the longest that fits.
     markers: Vec<Marker>,
@@ -146,7 +147,8 @@ impl Markers {
         })
     }
 
-    fn pieces(&self, grammar: &mut GrammarForm, pieces: &[Piece], name: &str) -> Expr {
+    /// `pieces`, in a call of the tool called `name`.
+    pub fn pieces(&self, grammar: &mut GrammarForm, pieces: &[Piece], name: &str) -> Expr {
         let mut exprs = Vec::new();
         for piece in pieces {
             exprs.push(match piece {

@@ -44,18 +44,42 @@ pub(crate) fn any_object(cx: &mut Context<'_>) -> Expr {
 
 /// A call with no tool format: `{"name": "get_weather", "arguments": {"city": "Oslo"}}`.
 pub(crate) fn json_call(cx: &mut Context<'_>, tool: &str, arguments: Expr) -> Expr {
+    let name = cx.grammar.text(&quoting::JSON.write(tool));
+    let items = [&before_name(cx)[..], &[name], &after_name(cx, arguments)].concat();
+    let call = cx.grammar.seq(items);
+    cx.grammar.named(format!("call-{tool}"), call)
+}
+
+/// Such a call as far as the `head` of the tool's name, and then `rest`.
+pub(crate) fn start_of_json_call(cx: &mut Context<'_>, head: &str, rest: Expr) -> Expr {
+    let quoted = quoting::JSON.write(head);
+    let head = cx.grammar.text(&quoted[..quoted.len() - 1]);
+    let items = [&before_name(cx)[..], &[head, rest]].concat();
+    cx.grammar.seq(items)
+}
+
+/// Such a call from the `tail` of the tool's name on.
+pub(crate) fn end_of_json_call(cx: &mut Context<'_>, tail: &str, arguments: Expr) -> Expr {
+    let tail = cx.grammar.text(&quoting::JSON.write(tail)[1..]);
+    let items = [&[tail][..], &after_name(cx, arguments)].concat();
+    cx.grammar.seq(items)
+}
+
+fn before_name(cx: &mut Context<'_>) -> [Expr; 4] {
     let json = shared::exprs(cx, false);
-    let notation = Notation::json();
-    let grammar = &mut cx.grammar;
-    let gaps = notation.gaps(&json);
-    let colon = notation.key_separator(grammar, gaps);
-    let comma = grammar.text(",");
-    let comma = grammar.seq([comma, json.gap_after]);
-    let comma = grammar.seq([json.gap, comma]);
-    let name = quoting::JSON.write(tool);
-    let [open, name_key, name, arguments_key, close] =
-        ["{", "\"name\"", &name, "\"arguments\"", "}"].map(|text| grammar.text(text));
-    let before_arguments = [open, json.gap, name_key, colon, name, comma, arguments_key, colon];
-    let call = grammar.seq(before_arguments.into_iter().chain([arguments, json.gap, close]));
-    grammar.named(format!("call-{tool}"), call)
+    let [open, name_key] = ["{", "\"name\""].map(|text| cx.grammar.text(text));
+    [open, json.gap, name_key, colon(cx)]
+}
+
+fn after_name(cx: &mut Context<'_>, arguments: Expr) -> [Expr; 6] {
+    let json = shared::exprs(cx, false);
+    let [comma, arguments_key, close] = [",", "\"arguments\"", "}"].map(|it| cx.grammar.text(it));
+    let comma = cx.grammar.seq([comma, json.gap_after]);
+    let comma = cx.grammar.seq([json.gap, comma]);
+    [comma, arguments_key, colon(cx), arguments, json.gap, close]
+}
+
+fn colon(cx: &mut Context<'_>) -> Expr {
+    let (json, notation) = (shared::exprs(cx, false), Notation::json());
+    notation.key_separator(&mut cx.grammar, notation.gaps(&json))
 }

@@ -8,6 +8,7 @@
 use super::lookalikes;
 use super::markers::{Markers, fixed_text};
 use super::quoting::{self, Quoting};
+use crate::base::grammar::RangeSet;
 use crate::base::{Allowance, Diagnostic, Interrupt, Limits};
 use crate::frontend::formats::{NotationDescription, StringDescription, string_openings};
 use crate::frontend::regular::Dfa;
@@ -26,6 +27,8 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 pub(crate) struct Notation {
     /// Tells it from the other notations of a grammar, and starts the names of its shared rules.
     pub(super) name: Rc<str>,
+    /// All that it is made of, which tells it from the notations of other grammars too.
+    identity: Rc<str>,
     pub(super) syntax: syntax::Notation,
     pub(super) markers: Rc<Markers>,
     pub(super) object: Punctuation,
@@ -70,7 +73,7 @@ pub(super) struct StringStyle {
     pub is_unmarked: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) enum Delimiters {
     Quoted(&'static Quoting),
     Raw { open: String, close: String },
@@ -112,6 +115,7 @@ impl Notation {
         }
         let mut notation = Self {
             name: description.name.as_str().into(),
+            identity: format!("{description:?} {markers:?}").into(),
             syntax: syntax.clone(),
             markers: Rc::clone(markers),
             object: Punctuation::new(&syntax.object, &member, &syntax.separator),
@@ -137,6 +141,40 @@ impl Notation {
         }
         notation.compared = notation.as_json().map(Rc::new);
         Ok(Rc::new(notation))
+    }
+
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    /// The bytes that can come right after a value or a key that is a string, or `None` if what comes
+    /// there is not this notation's.
+    pub(super) fn bytes_after_string(&self, is_key: bool) -> Option<RangeSet> {
+        let mut followers = vec![&self.syntax.member.before];
+        if !is_key {
+            followers = self.syntax.around.iter().map(|around| &around.after).collect();
+            followers.extend(&self.before_closing_key);
+            followers.extend([&self.object.separator, &self.object.close]);
+            if self.nested.is_none() {
+                followers.extend([&self.array.separator, &self.array.close]);
+            }
+        } else if self.before_closing_key.is_some() {
+            followers.extend([&self.object.separator, &self.object.close]);
+        }
+        let mut bytes = Vec::from(if self.syntax.has_spaces { &b" \t\r\n"[..] } else { &[] });
+        for pattern in followers {
+            for piece in &pattern.0 {
+                match piece {
+                    Piece::Text(text) | Piece::Optional(text) => bytes.extend(text.bytes().next()),
+                    Piece::Space => bytes.extend(b" \n"),
+                    _ => return None,
+                }
+                if matches!(piece, Piece::Text(_)) {
+                    break;
+                }
+            }
+        }
+        Some(RangeSet::of_values(bytes.into_iter().map(u32::from)))
     }
 
     /// The part of this notation that is JSON too, for values that are compared.

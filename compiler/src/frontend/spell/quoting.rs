@@ -40,7 +40,7 @@ pub(super) const PYTHON_AND_JSON: Quoting =
 
 /// One way to write a string. The quote, the backslash and the control characters have to be
 /// escaped, and every other character may stand for itself.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Quoting {
     /// The ASCII character that opens and closes a string.
     pub quote: char,

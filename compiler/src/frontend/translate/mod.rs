@@ -9,12 +9,14 @@ mod embedded;
 mod request;
 mod simple;
 mod tags;
+mod tool_module;
 mod turn;
 mod unenforced;
 
 use crate::base::grammar::Expr;
 use crate::base::{Diagnostic, Interrupt, Options};
 use crate::frontend::context::Context;
+use crate::frontend::modules::ModuleCache;
 use crate::frontend::rules;
 use crate::frontend::source::{Parsed, Source};
 use crate::frontend::spell::Spelling;
@@ -31,7 +33,18 @@ pub(crate) fn read<'a>(
     vocabulary: Option<&'a Vocabulary>,
     interrupt: &'a Interrupt,
 ) -> Result<Context<'a>, Diagnostic> {
-    let mut cx = Context::new(source, options, vocabulary, interrupt);
+    read_with_modules(source, options, vocabulary, interrupt, None)
+}
+
+/// The same for a grammar that is only to be compiled, which imports what it can from `module_cache`.
+pub(crate) fn read_with_modules<'a>(
+    source: &'a Source,
+    options: &'a Options,
+    vocabulary: Option<&'a Vocabulary>,
+    interrupt: &'a Interrupt,
+    module_cache: Option<&'a ModuleCache>,
+) -> Result<Context<'a>, Diagnostic> {
+    let mut cx = Context { module_cache, ..Context::new(source, options, vocabulary, interrupt) };
     turn::check_options(&mut cx)?;
     let mut start = match &options.tool_format {
         Some(format) => turn::translate(&mut cx, format)?,
@@ -56,7 +69,9 @@ fn translate_source(cx: &mut Context<'_>) -> Result<Expr, Diagnostic> {
     let source = cx.source;
     match &*source.parsed(cx.allowance())? {
         Parsed::Spec(spec) => request::translate(cx, spec.chosen()?),
-        Parsed::Rules(parsed) => rules::translate(cx, source.text(), parsed),
+        Parsed::Rules(parsed) => {
+            cx.without_modules(|cx| rules::translate(cx, source.text(), parsed))
+        }
         Parsed::Regex => simple::regex(cx, source.text()),
         Parsed::AnyJson(asked) => Ok(simple::any_json(cx, *asked)),
     }

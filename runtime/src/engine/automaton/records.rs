@@ -115,6 +115,17 @@ impl State {
         }
     }
 
+    /// The same state in another automaton, where its edges and its cost have other numbers.
+    #[inline]
+    pub fn moved(self, first_edge: EdgeId, first_row: CostRowId, first_outlook: OutlookId) -> Self {
+        let offset = match self.cost() {
+            StateCost::Fixed(_) => 0,
+            StateCost::Counted(_) => first_row.index(),
+            StateCost::Collected(_) => first_outlook.index(),
+        };
+        Self { first_edge, cost: self.cost + offset as u32, ..self }
+    }
+
     /// The record that follows the last state, to say where that state's edges end.
     pub fn end_marker(end_of_edges: EdgeId) -> Self {
         Self { first_edge: end_of_edges, flags: 0, cost: 0 }
@@ -269,7 +280,7 @@ impl Call {
 }
 
 /// The token ids `lo..=hi`, which also match whole, as `symbol`. Ranges are sorted and disjoint.
-#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[derive(Clone, Copy, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 pub struct TokenRange {
     pub lo: u32,

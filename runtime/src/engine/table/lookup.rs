@@ -131,7 +131,8 @@ fn worst_cost(automaton: &Automaton, stacks: &Stacks, entry: &TableEntry, frame:
     if frame.need > 0
         && let Some(costs) = automaton.tick_costs(frame.state)
     {
-        frame_cost = frame_cost.saturating_add(costs.growth.saturating_mul(frame.need));
+        let periods = frame.need.div_ceil(costs.period);
+        frame_cost = frame_cost.saturating_add(costs.growth.saturating_mul(periods));
     }
     if frame.contents != ContentsId::NONE {
         let ceiling = stacks.contents.cost_ceiling(automaton.collections(), frame.contents);

@@ -161,6 +161,7 @@ impl<'a> Flattener<'a> {
                 self.flat.repeat(copy_of(item), bounds.min, bounds.max)
             }
             ExprKind::Rule(rule) => copy_of(&grammar.rule(*rule).body),
+            ExprKind::Import(_) => unreachable!("only a compile has modules"),
             ExprKind::Shared(item) | ExprKind::Described(item, _) => copy_of(item),
             ExprKind::Graph(graph) => {
                 let mut graph = graph.clone();

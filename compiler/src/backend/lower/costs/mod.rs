@@ -12,12 +12,15 @@
 //! A unit that is a [`collection`] is solved in its own way.
 
 mod collection;
+mod long_tokens;
 mod routes;
 
 pub(super) use collection::{Margins, SolvedCollection};
 
+use super::fragment::Fragment;
 use super::post_order::post_order;
 use super::unit::{Callee, EdgeLabel, TickBounds, Unit, UnitId, UnitStateId};
+use crate::backend::Thresholds;
 use crate::backend::lexicon::trie::Trie;
 use crate::base::{Diagnostic, Id, IdVec, Meter, define_id};
 use routes::Routes;
@@ -48,6 +51,12 @@ pub(super) struct UnitCosts {
 impl UnitCosts {
     fn without_ticks(costs: IdVec<UnitStateId, u32>) -> Self {
         Self { by_ticks: vec![costs], period: 1, growth: 0, collection: None }
+    }
+
+    /// The costs of a unit that has only this one's entry.
+    pub fn of_entry(&self) -> Self {
+        let by_ticks = self.listed(UnitStateId::ENTRY).map(|cost| vec![cost].into()).collect();
+        Self { by_ticks, period: self.period, growth: self.growth, collection: None }
     }
 
     pub fn is_live(&self, state: UnitStateId) -> bool {
@@ -112,13 +121,22 @@ struct CostSolver<'a> {
     margins: &'a Margins,
 }
 
+/// What the costs of a grammar's units depend on, beside their edges.
+#[derive(Clone, Copy)]
+pub(super) struct CostInputs<'a> {
+    pub trie: &'a Trie,
+    pub thresholds: Thresholds,
+    /// The most ticks that a call of the root can need.
+    pub root_min: u32,
+}
+
 pub(super) fn solve(
     units: &IdVec<UnitId, Unit>,
-    trie: &Trie,
+    inputs: CostInputs<'_>,
     margins: &Margins,
     meter: &mut Meter<'_>,
 ) -> Result<Costs, Diagnostic> {
-    let mut solver = CostSolver::new(units, trie, margins);
+    let mut solver = CostSolver::new(units, inputs, margins);
     // Going round in order lets several changes gather before a unit is solved again.
     let mut next = SolvingPosition::from_index(0);
     while let Some(&position) = solver.stale.range(next..).next().or(solver.stale.first()) {
@@ -130,7 +148,7 @@ pub(super) fn solve(
 }
 
 impl<'a> CostSolver<'a> {
-    fn new(units: &'a IdVec<UnitId, Unit>, trie: &Trie, margins: &'a Margins) -> Self {
+    fn new(units: &'a IdVec<UnitId, Unit>, inputs: CostInputs<'_>, margins: &'a Margins) -> Self {
         let callees = |unit: UnitId| units[unit].callees().map(|callee| callee.unit);
         let order: IdVec<SolvingPosition, _> =
             post_order(units.len(), [UnitId::ROOT], callees).into();
@@ -140,11 +158,13 @@ impl<'a> CostSolver<'a> {
                 calls_of[unit].insert(IncomingCall { bounds, caller });
             }
         }
-        let prepare = |&id: &UnitId| UnitToSolve {
-            id,
-            routes: Routes::new(&units[id], trie),
-            calls: calls_of[id].iter().copied().collect(),
-            exact_ticks: 0,
+        let prepare = |&id: &UnitId| {
+            let calls: Vec<_> = calls_of[id].iter().copied().collect();
+            let outer_min = if id == UnitId::ROOT { inputs.root_min } else { 0 };
+            let greatest_min = calls.iter().map(|call| call.bounds.min).fold(outer_min, u32::max);
+            let most_ticks = greatest_min.min(inputs.thresholds.ticks_per_token);
+            let routes = Routes::new(&units[id], inputs.trie, most_ticks);
+            UnitToSolve { id, routes, calls, exact_ticks: 0 }
         };
         let unsolved = IdVec::filled(UnitCosts::default(), units.len());
         Self {
@@ -162,12 +182,13 @@ impl<'a> CostSolver<'a> {
         meter: &mut Meter<'_>,
     ) -> Result<(), Diagnostic> {
         let unit = &mut self.units[position];
-        let solved = match &unit.routes.unit.collection {
-            Some(rules) => {
+        let solved = match unit.routes.unit {
+            Unit { import: Some(module), .. } => Fragment::of(module).exports.costs.clone(),
+            Unit { collection: Some(rules), .. } => {
                 let margin_of = |member| self.margins.get(&(unit.id, member)).copied().unwrap_or(0);
                 collection::solve(&unit.routes, rules, &self.costs, margin_of, meter)?
             }
-            None => unit.routes.solve(&self.costs, unit.exact_ticks, meter)?,
+            _ => unit.routes.solve(&self.costs, unit.exact_ticks, meter)?,
         };
         let listed: Vec<_> = solved.listed(UnitStateId::ENTRY).collect();
         let entry_costs =

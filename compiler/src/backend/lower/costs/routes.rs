@@ -5,20 +5,19 @@
 //! cost repeats, it is periodic, and each further period is charged the most that any state's cost
 //! grew in that one. In a string of ticks and a closing quote, the costs are 1, 2, 3 and so on:
 //! the period is 1, and so is the growth.
+//!
+//! If a call needs many ticks, [tokens that take several](super::long_tokens) make them cheaper. The
+//! period is then long enough for the longest of those, so a string's cost may grow by 1 in every 16.
 
-use super::{Costs, UnitCosts};
-use crate::backend::lexicon::trie::{ROOTS, Trie};
-use crate::backend::lower::unit::{EdgeLabel, MatchEdge, Unit, UnitStateId};
+use super::{Costs, UnitCosts, long_tokens};
+use crate::backend::lexicon::trie::Trie;
+use crate::backend::lower::unit::{MatchEdge, Unit, UnitStateId};
 use crate::backend::offsets::first_of_each;
 use crate::base::{Diagnostic, Id, IdVec, Meter, define_id};
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::cost::{NEVER, add_costs};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-
-/// About how many trie nodes are looked at from each state, for tokens that span several edges.
-/// Missing a token only makes a cost higher than it could be.
-const TRIE_NODES_PER_STATE: usize = 48;
 
 const TOO_MANY_COSTS_HELP: &str = "a long pattern with a length bound takes a state for each of \
     its places and lengths: drop the bound, or raise `--max-states`";
@@ -35,28 +34,39 @@ pub(super) struct Arrival {
     pub edge: MatchEdge<UnitStateId>,
 }
 
+/// A token that spans several edges, of which more than one ticks.
+pub(super) struct Leap {
+    pub from: UnitStateId,
+    pub to: UnitStateId,
+    pub ticks: usize,
+}
+
 /// A unit's edges and tokens, by the state that they lead to.
 pub(super) struct Routes<'a> {
     pub unit: &'a Unit,
     arrivals: IdVec<ArrivalId, Arrival>,
     /// See [`first_of_each`].
     first_arrivals: IdVec<UnitStateId, ArrivalId>,
+    leaps: Vec<Leap>,
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(unit: &'a Unit, trie: &Trie) -> Self {
+    /// Tokens of up to `most_ticks` ticks are looked for.
+    pub fn new(unit: &'a Unit, trie: &Trie, most_ticks: u32) -> Self {
         let mut arrivals = Vec::new();
         for (from, state) in unit.states.enumerate() {
             arrivals.extend(state.edges.iter().map(|&edge| Arrival { from, edge }));
         }
-        // An arrival ticks at most once, and a token of a counted unit could tick more often.
-        if !unit.is_counted {
-            add_long_tokens(unit, trie, &mut arrivals);
+        let mut leaps = Vec::new();
+        if unit.is_counted {
+            leaps = long_tokens::leaps(unit, trie, most_ticks as usize);
+        } else {
+            long_tokens::add_arrivals(unit, trie, &mut arrivals);
         }
         arrivals.sort_unstable_by_key(|arrival| arrival.edge.to);
         let targets = arrivals.iter().map(|arrival| arrival.edge.to);
         let first_arrivals = first_of_each(unit.states.len(), targets);
-        Self { unit, arrivals: arrivals.into(), first_arrivals }
+        Self { unit, arrivals: arrivals.into(), first_arrivals, leaps }
     }
 
     pub fn state_count(&self) -> usize {
@@ -84,9 +94,12 @@ impl<'a> Routes<'a> {
         let mut by_ticks = Vec::new();
         // For each set of states with a finite cost, the last number of ticks that gave it.
         let mut ticks_of_live_set = FxHashMap::default();
+        let longest_leap = self.leaps.iter().map(|leap| leap.ticks).max().unwrap_or(1);
+        // From which number of ticks on those sets repeat, and how often.
+        let mut repetition = None;
         loop {
             let ticks = by_ticks.len();
-            meter.spend(self.arrivals.len() + self.state_count())?;
+            meter.spend(self.arrivals.len() + self.leaps.len() + self.state_count())?;
             let within_limit = meter.check_states(ticks * self.state_count());
             within_limit.map_err(|error| error.with_help(TOO_MANY_COSTS_HELP))?;
 
@@ -96,32 +109,45 @@ impl<'a> Routes<'a> {
             }
             let live_set: Vec<_> = current.iter().map(|&cost| cost != NEVER).collect();
             by_ticks.push(current);
-            if let Some(earlier) = ticks_of_live_set.insert(live_set, ticks)
+            if let Some(earlier) = ticks_of_live_set.insert(live_set, ticks) {
+                repetition.get_or_insert((earlier, ticks - earlier));
+            }
+            if let Some((start, live_period)) = repetition
                 && ticks >= exact_ticks as usize
             {
-                let growth = greatest_growth(&by_ticks[earlier], &by_ticks[ticks]);
-                return Ok(UnitCosts {
-                    by_ticks,
-                    period: (ticks - earlier) as u32,
-                    growth,
-                    collection: None,
-                });
+                // A token from the last period must not reach back beyond the one before.
+                let period = longest_leap.next_multiple_of(live_period);
+                if let Some(first) = ticks.checked_sub(period + longest_leap - 1)
+                    && first >= start
+                {
+                    let rows = by_ticks[first..].iter().zip(&by_ticks[first + period..]);
+                    let growths = rows.map(|(earlier, later)| greatest_growth(earlier, later));
+                    let (growth, period) = (growths.max().unwrap_or(0), period as u32);
+                    return Ok(UnitCosts { by_ticks, period, growth, collection: None });
+                }
             }
-            current = self.with_one_more_tick(&by_ticks[ticks], costs);
+            current = self.with_one_more_tick(&by_ticks, costs);
         }
     }
 
-    /// The cost from each state of taking an edge that ticks, and then paying `after`.
+    /// The cost from each state of taking an edge or a token that ticks, and then paying for the
+    /// other ticks, so that there is one more than in the last of `by_ticks`.
     fn with_one_more_tick(
         &self,
-        after: &IdVec<UnitStateId, u32>,
+        by_ticks: &[IdVec<UnitStateId, u32>],
         costs: &Costs,
     ) -> IdVec<UnitStateId, u32> {
+        let after = &by_ticks[by_ticks.len() - 1];
         let mut before = IdVec::filled(NEVER, after.len());
         for &Arrival { from, edge } in self.arrivals.iter() {
             if edge.ticks {
                 let cost = add_costs(after[edge.to], costs.of_label(edge.label));
                 before[from] = cost.min(before[from]);
+            }
+        }
+        for &Leap { from, to, ticks } in &self.leaps {
+            if let Some(others) = by_ticks.len().checked_sub(ticks) {
+                before[from] = add_costs(by_ticks[others][to], 1).min(before[from]);
             }
         }
         before
@@ -151,44 +177,4 @@ impl<'a> Routes<'a> {
 fn greatest_growth(earlier: &[u32], later: &[u32]) -> u32 {
     let growths = later.iter().zip(earlier).map(|(later, earlier)| later.saturating_sub(*earlier));
     growths.max().unwrap_or(0)
-}
-
-/// Adds an arrival for some tokens that span several edges. It walks the unit and the trie side by
-/// side from each state, trying only the first byte of each edge.
-fn add_long_tokens(unit: &Unit, trie: &Trie, arrivals: &mut Vec<Arrival>) {
-    let mut pending = Vec::new();
-    for from in unit.states.ids() {
-        pending.clear();
-        pending.extend(ROOTS.map(|root| (root, from)));
-        let mut nodes_seen = 0;
-        while nodes_seen < TRIE_NODES_PER_STATE
-            && let Some((node, state)) = pending.pop()
-        {
-            let is_first_byte = ROOTS.contains(&node);
-            let node = &trie.nodes[node];
-            for &edge in &unit.states[state].edges {
-                let Some(byte) = byte_in_long_token(edge.label) else { continue };
-                let Some(child) = trie.child(node, byte) else { continue };
-                nodes_seen += 1;
-                if !is_first_byte && trie.nodes[child].is_token() {
-                    arrivals.push(Arrival { from, edge: MatchEdge { ticks: false, ..edge } });
-                }
-                // Going round a loop brings the end no nearer, and a mark ends a token.
-                if edge.to != state && matches!(edge.label, EdgeLabel::Symbols(_)) {
-                    pending.push((child, edge.to));
-                }
-            }
-        }
-    }
-}
-
-/// The byte of an edge that long tokens are tried with.
-fn byte_in_long_token(label: EdgeLabel) -> Option<u8> {
-    match label {
-        EdgeLabel::Symbols(symbols) => symbols.lo.try_into().ok(),
-        // A member that is marked on its punctuation must cost the same, whichever that is.
-        EdgeLabel::Marked(_, marking) if marking.member.and(marking.punctuation).is_some() => None,
-        EdgeLabel::Marked(symbol, _) => symbol.try_into().ok(),
-        EdgeLabel::Call(_) => None,
-    }
 }

@@ -4,35 +4,18 @@
 //! after a call, whatever follows the caller follows the callee too, and that is handed on until
 //! nothing changes. In `a "!"` with `a ::= b "?"?`, both `?` and `!` can follow `b`.
 
-use super::collections::CollectionFacts;
 use super::live::LiveUnits;
+use crate::backend::lower::fragment::{Callers, UnitFacts};
 use crate::backend::lower::post_order::is_acyclic;
 use crate::backend::lower::symbols::SymbolSet;
 use crate::backend::lower::unit::{TickBounds, Unit, UnitId, UnitStateId};
 use crate::base::IdVec;
-use sgc_runtime::internal::automaton::StateId;
-
-/// How a unit is used.
-#[derive(Clone, Default)]
-pub(crate) struct UnitFacts {
-    /// The symbols that can come after it.
-    pub follow: SymbolSet,
-    /// The states that its callers go on from, sorted.
-    pub resumes: Vec<StateId>,
-    /// The units that end by calling it, so that it returns to their callers. They are sorted.
-    pub tail_callers: Vec<UnitId>,
-    /// The most ticks that a call of it needs.
-    pub greatest_min: u32,
-    /// The least `max - min` of the calls that need any ticks.
-    pub least_slack: Option<u32>,
-    /// It is counted, and every few bytes are a tick, as the characters of a string are.
-    pub counts_text: bool,
-    pub collection: Option<CollectionFacts>,
-}
+use crate::base::grammar::module::Contract;
 
 impl UnitFacts {
     fn add_bounds(&mut self, TickBounds { min, max }: TickBounds) {
         self.greatest_min = self.greatest_min.max(min);
+        self.greatest_max = self.greatest_max.max(max);
         if min > 0 {
             let slack = max - min;
             self.least_slack = Some(self.least_slack.map_or(slack, |least| least.min(slack)));
@@ -40,20 +23,28 @@ impl UnitFacts {
     }
 }
 
-pub(super) fn of_each_unit(live: &LiveUnits<'_>) -> IdVec<UnitId, UnitFacts> {
+/// `contract` is present if the root is that of a module.
+pub(super) fn of_each_unit(
+    live: &LiveUnits<'_>,
+    contract: Option<&Contract>,
+) -> (IdVec<UnitId, UnitFacts>, IdVec<UnitId, Callers>) {
     let mut facts = IdVec::filled(UnitFacts::default(), live.units.len());
+    let mut callers = IdVec::filled(Callers::default(), live.units.len());
     // The units that each unit can return right after.
     let mut last_callees = IdVec::filled(Vec::new(), live.units.len());
+    facts[UnitId::ROOT].add_bounds(TickBounds::widest_under(contract));
+    facts[UnitId::ROOT].least_slack = Some(0);
+    callers[UnitId::ROOT].is_last = true;
     for &state in live.states.iter() {
         for edge in live.edges(state) {
             let Some(callee) = edge.label.callee() else { continue };
-            let callee_facts = &mut facts[callee.unit];
-            callee_facts.follow.absorb(&live.next_symbols(edge.to));
-            callee_facts.add_bounds(callee.bounds);
+            facts[callee.unit].add_bounds(callee.bounds);
+            let callers = &mut callers[callee.unit];
+            callers.follow.absorb(&live.next_symbols(edge.to));
             if live.only_returns(edge.to) {
-                callee_facts.tail_callers.push(state.unit);
+                callers.tail_callers.push(state.unit);
             } else {
-                callee_facts.resumes.push(live.id(edge.to));
+                callers.resumes.push(live.id(edge.to));
             }
             if live.returns(edge.to) {
                 last_callees[state.unit].push(callee.unit);
@@ -61,25 +52,34 @@ pub(super) fn of_each_unit(live: &LiveUnits<'_>) -> IdVec<UnitId, UnitFacts> {
         }
     }
 
-    let mut stale: Vec<_> = facts.ids().rev().collect();
+    let mut stale: Vec<_> = callers.ids().rev().collect();
     while let Some(caller) = stale.pop() {
-        let follow = facts[caller].follow;
+        let Callers { follow, is_last, .. } = callers[caller];
         for &callee in &last_callees[caller] {
-            if facts[callee].follow.absorb(&follow) {
+            let callers = &mut callers[callee];
+            let becomes_last = is_last && !callers.is_last;
+            callers.is_last |= is_last;
+            if callers.follow.absorb(&follow) || becomes_last {
                 stale.push(callee);
             }
         }
     }
 
-    for (facts, unit) in facts.iter_mut().zip(live.units.iter()) {
-        facts.resumes.sort_unstable();
-        facts.resumes.dedup();
-        facts.tail_callers.sort_unstable();
-        facts.tail_callers.dedup();
+    let outside = contract.map(|it| SymbolSet::of_bytes(&it.follow)).unwrap_or_default();
+    for (id, unit) in live.units.enumerate() {
+        let (facts, callers) = (&mut facts[id], &mut callers[id]);
+        callers.resumes.sort_unstable();
+        callers.resumes.dedup();
+        callers.tail_callers.sort_unstable();
+        callers.tail_callers.dedup();
+        facts.follow = callers.follow;
+        if callers.is_last {
+            facts.follow.absorb(&outside);
+        }
         facts.counts_text =
             unit.is_counted && unit.callees().next().is_none() && every_loop_ticks(unit);
     }
-    facts
+    (facts, callers)
 }
 
 fn every_loop_ticks(unit: &Unit) -> bool {

@@ -3,13 +3,15 @@
 //! An edge is *live* if both its label and its target have a finite cost. A state is kept if live
 //! edges and calls lead to it from the start. The start is numbered first. The entries come next,
 //! each before those of the units that it can begin by calling, which is how the runtime knows
-//! that a chain of calls ends. The other states follow, unit by unit.
+//! that a chain of calls ends. The other states follow, unit by unit. A module has no start, and its
+//! root's entry is numbered like any other.
 
 use crate::backend::lower::costs::Costs;
+use crate::backend::lower::fragment::{Fragment, Import};
 use crate::backend::lower::post_order::post_order;
 use crate::backend::lower::symbols::{SymbolInterval, SymbolSet};
 use crate::backend::lower::unit::{EdgeLabel, MatchEdge, Unit, UnitId, UnitStateId};
-use crate::base::IdVec;
+use crate::base::{Id, IdVec};
 use sgc_runtime::internal::automaton::StateId;
 use sgc_runtime::internal::cost::NEVER;
 
@@ -40,6 +42,8 @@ pub(super) struct LiveUnits<'a> {
     ids: IdVec<UnitId, IdVec<UnitStateId, StateId>>,
     /// The symbols that each called unit can begin with.
     pub first_symbols: IdVec<UnitId, SymbolSet>,
+    /// The modules that are called. Their entries are numbered after all the states.
+    pub imports: Vec<Import>,
 }
 
 impl<'a> LiveUnits<'a> {
@@ -50,21 +54,31 @@ impl<'a> LiveUnits<'a> {
             states: IdVec::default(),
             ids: table_of_states(units, StateId::START),
             first_symbols: IdVec::filled(SymbolSet::default(), units.len()),
+            imports: Vec::new(),
         };
-        let mut reached = live.reachable_states();
-        let called = live.called_units(&reached);
+        let (entries, is_reached) = live.reachable_states();
+        let called = live.called_units(entries);
         for &unit in &called {
-            live.first_symbols[unit] = live.next_symbols(StateInUnit::entry_of(unit));
+            live.first_symbols[unit] = match &units[unit].import {
+                Some(module) => Fragment::of(module).exports.first_symbols,
+                None => live.next_symbols(StateInUnit::entry_of(unit)),
+            };
         }
 
-        live.number(StateInUnit::entry_of(UnitId::ROOT));
         for &unit in called.iter().rev() {
-            live.number(StateInUnit::entry_of(unit));
+            match units[unit].import.clone() {
+                Some(module) => live.imports.push(Import { unit, module }),
+                None => live.number(StateInUnit::entry_of(unit)),
+            }
         }
-        reached.retain(|state| !state.is_entry());
-        reached.sort_unstable();
-        for state in reached {
-            live.number(state);
+        for (unit, is_reached) in is_reached.enumerate() {
+            let later_states = is_reached.ids().skip(1);
+            for state in later_states.filter(|&state| is_reached[state]) {
+                live.number(StateInUnit { unit, state });
+            }
+        }
+        for (position, import) in live.imports.iter().enumerate() {
+            live.ids[import.unit][UnitStateId::ENTRY] = live.states.next_id().plus(position);
         }
         live
     }
@@ -111,39 +125,42 @@ impl<'a> LiveUnits<'a> {
         set
     }
 
-    /// The states that live edges lead to from the start, breadth first.
-    fn reachable_states(&self) -> Vec<StateInUnit> {
+    /// The units that live edges lead to from the start, breadth first, and which states they reach.
+    fn reachable_states(&self) -> (Vec<UnitId>, IdVec<UnitId, IdVec<UnitStateId, bool>>) {
         let mut is_reached = table_of_states(self.units, false);
-        let mut reached = vec![StateInUnit::entry_of(UnitId::ROOT)];
+        let mut reached = Vec::new();
+        let mut reach = |to: StateInUnit, reached: &mut Vec<StateInUnit>| {
+            if !std::mem::replace(&mut is_reached[to.unit][to.state], true) {
+                reached.push(to);
+            }
+        };
+        reach(StateInUnit::entry_of(UnitId::ROOT), &mut reached);
         let mut done = 0;
         while let Some(&from) = reached.get(done) {
             done += 1;
-            let mut reach = |to: StateInUnit| {
-                if !is_reached[to.unit][to.state] {
-                    is_reached[to.unit][to.state] = true;
-                    reached.push(to);
-                }
-            };
             for edge in self.edges(from) {
                 if let Some(callee) = edge.label.callee() {
-                    reach(StateInUnit::entry_of(callee.unit));
+                    reach(StateInUnit::entry_of(callee.unit), &mut reached);
                 }
-                reach(edge.to);
+                reach(edge.to, &mut reached);
             }
         }
-        reached
+        let entries = reached.iter().filter(|state| state.is_entry());
+        (entries.map(|entry| entry.unit).collect(), is_reached)
     }
 
-    /// The units of `reached` but for the root, each after those that it can begin by calling.
-    fn called_units(&self, reached: &[StateInUnit]) -> Vec<UnitId> {
-        let entries = reached.iter().filter(|state| state.is_entry());
+    /// The `units`, of which the root is the first, each after those that it can begin by calling.
+    /// The root comes last unless another unit begins with it.
+    fn called_units(&self, units: Vec<UnitId>) -> Vec<UnitId> {
         let first_callees = |unit| {
             let edges = self.edges(StateInUnit::entry_of(unit));
             edges.filter_map(|edge| edge.label.callee()).map(|callee| callee.unit)
         };
-        let mut order =
-            post_order(self.units.len(), entries.map(|entry| entry.unit), first_callees);
-        order.retain(|&unit| unit != UnitId::ROOT);
+        let mut order = post_order(self.units.len(), units.iter().copied(), first_callees);
+        let begins_with_root = |unit| first_callees(unit).any(|callee| callee == UnitId::ROOT);
+        if !units.into_iter().any(begins_with_root) {
+            order.sort_by_key(|&unit| unit == UnitId::ROOT);
+        }
         order
     }
 

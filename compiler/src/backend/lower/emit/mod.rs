@@ -1,4 +1,4 @@
-//! Writes the live part of the units as the runtime's automaton.
+//! Writes the live part of the units as a [fragment](super::fragment) of the runtime's automaton.
 //!
 //! [`live`] drops what is dead and numbers the rest, and [`facts`] finds how each unit is used.
 //! Then each state is written. A call becomes an edge on each symbol that its callee can begin
@@ -13,55 +13,38 @@ mod facts;
 mod live;
 
 pub(crate) use collections::CollectionFacts;
-pub(crate) use facts::UnitFacts;
 
 use super::costs::Costs;
+use super::fragment::{Callers, Exports, Fragment, UnitFacts};
 use super::symbols::{OnSymbols, SymbolInterval, SymbolSet, split_overlaps};
 use super::token_classes::TokenClasses;
-use super::unit::{Callee, EdgeLabel, Unit, UnitId, UnitStateId};
-use crate::base::grammar::RuleId;
-use crate::base::{Code, Diagnostic, IdVec, Interner, Meter};
+use super::unit::{Callee, EdgeLabel, Unit, UnitId};
+use crate::base::grammar::module::Contract;
+use crate::base::{Diagnostic, IdVec, Interner, Meter};
 use collections::CollectionWriter;
 use live::{LiveUnits, StateInUnit};
 use sgc_runtime::internal::automaton::{
-    Action, Automaton, AutomatonArrays, Call, CallId, Edge, State, StateCost, StateFlags, StateId,
+    Action, AutomatonArrays, Call, CallId, Edge, State, StateCost, StateFlags,
 };
 use sgc_runtime::internal::cost::{CostRow, CostRowId};
 
-/// An automaton, with what the mask table needs to know of its shape.
-pub(crate) struct Lowered {
-    pub automaton: Automaton,
-    /// The unit of each state.
-    pub unit_of: IdVec<StateId, UnitId>,
-    pub units: IdVec<UnitId, UnitFacts>,
-    /// The rules under which steps get slower as a text goes on.
-    pub ambiguous_rules: Vec<RuleId>,
-}
-
-impl Lowered {
-    pub fn unit(&self, state: StateId) -> &UnitFacts {
-        &self.units[self.unit_of[state]]
-    }
-}
-
+/// `contract` is present if the root is that of a module, and so may have no live state.
 pub(super) fn emit(
     units: &IdVec<UnitId, Unit>,
+    contract: Option<&Contract>,
     costs: &Costs,
     classes: &TokenClasses,
     meter: &mut Meter<'_>,
-) -> Result<Lowered, Diagnostic> {
-    if !costs.units[UnitId::ROOT].is_live(UnitStateId::ENTRY) {
-        let message = "the grammar matches no text that this tokenizer can write";
-        return Err(Diagnostic::new(Code::EmptyLanguage, message));
-    }
+) -> Result<Fragment, Diagnostic> {
     let live = LiveUnits::new(units, costs);
-    let mut facts = facts::of_each_unit(&live);
+    let (mut facts, callers) = facts::of_each_unit(&live, contract);
     let mut collections = CollectionWriter::default();
     for entry in live.states.iter().filter(|state| state.is_entry()) {
         facts[entry.unit].collection = collections.add(&live, entry.unit);
     }
     let mut writer = AutomatonWriter {
         live: &live,
+        is_module: contract.is_some(),
         first_intervals: live.first_symbols.iter().map(SymbolSet::intervals).collect(),
         arrays: AutomatonArrays {
             token_ranges: classes.ranges.clone(),
@@ -74,12 +57,24 @@ pub(super) fn emit(
     };
     for &state in live.states.iter() {
         writer.write_state(state, &facts[state.unit]);
-        writer.write_edges(state, &facts[state.unit], meter)?;
+        writer.write_edges(state, &facts[state.unit], &callers[state.unit], meter)?;
     }
-    let automaton = Automaton::new(&writer.finish())
-        .map_err(|flaw| Diagnostic::new(Code::Internal, format!("the automaton {flaw}")))?;
-    let unit_of = live.states.iter().map(|state| state.unit).collect();
-    Ok(Lowered { automaton, unit_of, units: facts, ambiguous_rules: Vec::new() })
+    let exports = Exports {
+        entry: live.id(StateInUnit::entry_of(UnitId::ROOT)),
+        costs: costs.units[UnitId::ROOT].of_entry(),
+        first_symbols: live.first_symbols[UnitId::ROOT],
+        matches_empty: false,
+    };
+    Ok(Fragment {
+        arrays: writer.finish(),
+        unit_of: live.states.iter().map(|state| state.unit).collect(),
+        units: facts,
+        callers,
+        exports,
+        ambiguous_rules: Vec::new(),
+        steps: meter.steps_with_states(live.states.len()),
+        imports: live.imports,
+    })
 }
 
 /// The [`TickCosts`](sgc_runtime::internal::cost::TickCosts) of a state, before they are stored.
@@ -92,6 +87,7 @@ struct OwnedTickCosts {
 
 struct AutomatonWriter<'a> {
     live: &'a LiveUnits<'a>,
+    is_module: bool,
     /// The symbols that each unit can begin with.
     first_intervals: IdVec<UnitId, Vec<SymbolInterval>>,
     arrays: AutomatonArrays,
@@ -121,7 +117,7 @@ impl AutomatonWriter<'_> {
         };
         let flags = StateFlags {
             returns: self.live.returns(state),
-            is_entry: state.is_entry() && state.unit != UnitId::ROOT,
+            is_entry: state.is_entry() && (state.unit != UnitId::ROOT || self.is_module),
             only_returns: self.live.only_returns(state),
             is_selective,
         };
@@ -132,6 +128,7 @@ impl AutomatonWriter<'_> {
         &mut self,
         state: StateInUnit,
         facts: &UnitFacts,
+        callers: &Callers,
         meter: &mut Meter<'_>,
     ) -> Result<(), Diagnostic> {
         self.actions.clear();
@@ -161,7 +158,7 @@ impl AutomatonWriter<'_> {
         let returns = self.live.returns(state);
         for group in self.actions.chunk_by(|a, b| a.symbols == b.symbols) {
             let symbols = group[0].symbols;
-            let caller_may_match = returns && facts.follow.overlaps(symbols);
+            let caller_may_match = returns && callers.follow.overlaps(symbols);
             let is_sole = group.len() == 1 && !caller_may_match;
             for OnSymbols { value, .. } in group {
                 let action = value.with_sole(is_sole);

@@ -14,6 +14,7 @@ use crate::backend::lower::symbols::SymbolInterval;
 use crate::backend::lower::token_classes::TokenClasses;
 use crate::backend::lower::unit::{Callee, EdgeLabel, TickBounds, UnitId};
 use crate::base::grammar::collection::{MarkedSymbol, Marking};
+use crate::base::grammar::module::Contract;
 use crate::base::grammar::{Expr, ExprKind, GrammarForm, Graph, RangeSet};
 use crate::base::{Diagnostic, Interner, Meter};
 use regex_syntax::utf8::{Utf8Sequence, Utf8Sequences};
@@ -36,6 +37,8 @@ pub(super) enum UnitBody {
     Repeated(Expr),
     /// This [`ExprKind::Collection`].
     Collection(Expr),
+    /// This [`ExprKind::Import`].
+    Import(Expr),
 }
 
 /// An expression that is still to be built between two states.
@@ -62,8 +65,10 @@ pub(super) struct NfaBuilder<'a, 'm> {
     char_endings: FxHashMap<(SymbolInterval, NfaStateId), NfaStateId>,
 }
 
+/// `contract` is present if `grammar` is that of a module.
 pub(in crate::backend::lower) fn build(
     grammar: &GrammarForm,
+    contract: Option<&Contract>,
     plan: &Plan,
     lexicon: &Lexicon,
     classes: &TokenClasses,
@@ -82,7 +87,12 @@ pub(in crate::backend::lower) fn build(
         shared_copies: FxHashMap::default(),
         char_endings: FxHashMap::default(),
     };
-    builder.unit_for(UnitBody::Root);
+    builder.nfa.is_module = contract.is_some();
+    builder.unit_for(match contract {
+        None => UnitBody::Root,
+        Some(Contract { ticks: None, .. }) => UnitBody::Outlined(grammar.start),
+        Some(_) => UnitBody::Counted(grammar.start),
+    });
     while let Some(unit) = builder.unbuilt_units.pop() {
         builder.build_unit(unit)?;
     }
@@ -94,7 +104,13 @@ impl NfaBuilder<'_, '_> {
     fn unit_for(&mut self, body: UnitBody) -> UnitId {
         let unit = self.bodies.intern(body);
         if unit == self.nfa.units.next_id() {
-            let is_counted = matches!(body, UnitBody::Counted(_) | UnitBody::Repeated(_));
+            let mut is_counted = matches!(body, UnitBody::Counted(_) | UnitBody::Repeated(_));
+            if let UnitBody::Import(expr) = body
+                && let ExprKind::Import(module) = self.grammar.node(expr)
+            {
+                is_counted = module.contract.ticks.is_some();
+                self.nfa.imports.insert(unit, module.clone());
+            }
             self.nfa.add_unit(is_counted);
             self.unbuilt_units.push(unit);
         }
@@ -118,6 +134,7 @@ impl NfaBuilder<'_, '_> {
                     self.add_inline(*body, start, end);
                 }
             }
+            UnitBody::Import(_) => {}
             UnitBody::Repeated(item) => {
                 self.add_tick(item, start, start);
                 self.nfa.add_empty_edge(start, end);
@@ -164,13 +181,31 @@ impl NfaBuilder<'_, '_> {
 
     pub fn add_call(
         &mut self,
-        body: UnitBody,
+        mut body: UnitBody,
         bounds: TickBounds,
         from: NfaStateId,
         to: NfaStateId,
     ) {
+        // A module is a unit already.
+        match body {
+            UnitBody::Outlined(expr) if self.ticks_of_import(expr) == Some(false) => {
+                body = UnitBody::Import(expr);
+            }
+            UnitBody::Counted(expr) if self.ticks_of_import(expr) == Some(true) => {
+                body = UnitBody::Import(expr);
+            }
+            _ => {}
+        }
         let callee = Callee { unit: self.unit_for(body), bounds };
         self.nfa.add_edge(from, NfaLabel::Match(EdgeLabel::Call(callee)), to);
+    }
+
+    /// If `expr` is an import, whether its module has ticks.
+    fn ticks_of_import(&self, expr: Expr) -> Option<bool> {
+        match self.grammar.node(expr) {
+            ExprKind::Import(module) => Some(module.contract.ticks.is_some()),
+            _ => None,
+        }
     }
 
     /// Builds the top level of an expression, and leaves its operands on the work list.
@@ -205,6 +240,12 @@ impl NfaBuilder<'_, '_> {
                 self.add_call(UnitBody::Collection(expr), TickBounds::ANY, from, to);
             }
             &ExprKind::Mark(symbol, marking) => self.add_mark(symbol, marking, from, to),
+            ExprKind::Import(_) => {
+                self.add_plain_call(expr, from, to);
+                if self.plan.is_nullable(expr) {
+                    self.nfa.add_empty_edge(from, to);
+                }
+            }
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ pub(super) use closure::{EmptyClosure, NfaSubset};
 use super::unit::{EdgeLabel, UnitId};
 use crate::base::grammar::RuleId;
 use crate::base::grammar::collection::CollectionRules;
+use crate::base::grammar::module::Module;
 use crate::base::{IdVec, define_id};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -72,6 +73,10 @@ pub(super) struct Nfa {
     pub collections: FxHashMap<UnitId, Arc<CollectionRules>>,
     /// The rule of the grammar form that a unit matches, where it matches one.
     pub rules: FxHashMap<UnitId, RuleId>,
+    /// The modules that units stand for.
+    pub imports: FxHashMap<UnitId, Module>,
+    /// Whether the root is called, as that of a module is.
+    pub is_module: bool,
     newest_edges: IdVec<NfaStateId, LinkedEdgeId>,
     edges: IdVec<LinkedEdgeId, LinkedEdge>,
 }

@@ -135,6 +135,7 @@ impl Plan {
                 facts.has_tick = true
             }
             ExprKind::Shared(_) => facts.is_outlined = true,
+            ExprKind::Import(_) => facts.has_call = true,
             ExprKind::Tokens(_)
             | ExprKind::Seq(_)
             | ExprKind::Alt(_)

@@ -5,6 +5,7 @@
 //! outwards. In `a ::= "" | b` and `b ::= a a`, the second look finds that `b` is nullable.
 
 use super::OperandsFirst;
+use crate::backend::lower::fragment::Fragment;
 use crate::base::IdVec;
 use crate::base::grammar::{Expr, ExprKind, GrammarForm, Graph};
 use std::collections::BTreeSet;
@@ -58,6 +59,7 @@ fn matches_empty(grammar: &GrammarForm, expr: Expr, is_nullable: &IdVec<Expr, bo
         ExprKind::Counted(body, bounds) => bounds.min == 0 && is_nullable[*body],
         ExprKind::Rule(rule) => is_nullable[grammar.rule(*rule).body],
         ExprKind::Shared(inner) | ExprKind::Described(inner, _) => is_nullable[*inner],
+        ExprKind::Import(module) => Fragment::of(module).exports.matches_empty,
         ExprKind::Graph(graph) => has_empty_path(graph, is_nullable),
     }
 }

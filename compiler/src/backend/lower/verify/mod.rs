@@ -111,14 +111,16 @@ fn compete(first: UnitEdge, second: UnitEdge) -> bool {
 
 /// Each state's costs agree with its edges, and each call's cost with its callee's entry.
 pub(super) fn costs(units: &IdVec<UnitId, Unit>, costs: &Costs) -> Checked {
-    // The costs of a collection depend on its members too.
-    for (id, unit) in units.enumerate().filter(|(_, unit)| unit.collection.is_none()) {
+    // The costs of a collection depend on its members too, and a module's edges are elsewhere.
+    let is_plain = |unit: &Unit| unit.collection.is_none() && unit.import.is_none();
+    for (id, unit) in units.enumerate().filter(|(_, unit)| is_plain(unit)) {
         for (ticks, state_costs) in costs.units[id].by_ticks.iter().enumerate() {
             for (state, &cost) in state_costs.enumerate() {
                 let by_edges = least_cost_by_edges(unit, id, state, ticks, costs);
                 ensure(cost <= by_edges, "a state costs more than a route from it")?;
                 // Only a token that spans several edges can be cheaper than they are.
-                let token_may_help = !unit.is_counted && by_edges != NEVER && cost > 0;
+                let token_may_help =
+                    (!unit.is_counted || ticks >= 2) && by_edges != NEVER && cost > 0;
                 ensure(cost == by_edges || token_may_help, "a state costs less than any route")?;
             }
         }

@@ -1,6 +1,7 @@
 //! Each check passes a small, sound input, and names the fault once that input is broken.
 
 use super::Checked;
+use crate::backend::Thresholds;
 use crate::backend::lower::costs::{self, Costs};
 use crate::backend::lower::left_recursion::Openings;
 use crate::backend::lower::nfa::{Nfa, NfaLabel, NfaUnit};
@@ -83,6 +84,7 @@ fn sound_units() -> IdVec<UnitId, Unit> {
     let state = |returns, edges: &[UnitEdge]| UnitState { returns, edges: edges.to_vec() };
     let unit = |is_counted, states: [UnitState; 2]| Unit {
         collection: None,
+        import: None,
         is_counted,
         is_deterministic: true,
         states: states.into_iter().collect(),
@@ -143,8 +145,17 @@ fn faults_of_costs() {
     let (limits, interrupt) = (Limits::default(), Interrupt::default());
     let check_after = |change: &dyn Fn(&mut Costs)| {
         let meter = &mut Allowance::new(&limits, &interrupt).meter(Work::Automaton);
-        let mut costs =
-            costs::solve(&units, &lexicon(&[]).trie, &costs::Margins::default(), meter).unwrap();
+        let mut costs = costs::solve(
+            &units,
+            costs::CostInputs {
+                trie: &lexicon(&[]).trie,
+                thresholds: Thresholds::PRODUCT,
+                root_min: 0,
+            },
+            &costs::Margins::default(),
+            meter,
+        )
+        .unwrap();
         change(&mut costs);
         super::costs(&units, &costs)
     };

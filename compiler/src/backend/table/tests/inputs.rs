@@ -1,8 +1,10 @@
 //! Random grammars and vocabularies, in two sizes.
 
+use crate::base::grammar::module::{Contract, Module};
 use crate::base::grammar::{Expr, GrammarForm, Graph, RangeSet};
 use fastrand::Rng;
 use sgc_runtime::{Token, Vocabulary};
+use std::mem::take;
 use std::ops::Range;
 
 const ALPHABET: [char; 7] = ['a', 'b', 'g', '"', '1', 'é', '語'];
@@ -39,10 +41,16 @@ impl Size {
     }
 
     pub fn random_input(self, rng: &mut Rng) -> (Vocabulary, GrammarForm) {
-        match self {
-            Self::Small => (random_vocabulary(rng, 0..150), Generator::grammar(rng, 0)),
-            Self::Large => (random_vocabulary(rng, 2_000..3_000), Generator::grammar(rng, 24)),
-        }
+        self.input(rng, false)
+    }
+
+    /// The same language either way. A grammar that `has_modules` serves for one limit on steps only.
+    pub fn input(self, rng: &mut Rng, has_modules: bool) -> (Vocabulary, GrammarForm) {
+        let (token_count, optional_items) = match self {
+            Self::Small => (0..150, 0),
+            Self::Large => (2_000..3_000, 24),
+        };
+        (random_vocabulary(rng, token_count), Generator::grammar(rng, optional_items, has_modules))
     }
 }
 
@@ -73,21 +81,16 @@ struct Generator<'a> {
     /// Expressions to use again, and counted bodies to use again with other bounds.
     made: Vec<Expr>,
     bodies: Vec<Expr>,
+    /// Whether the parts that could be modules are.
+    has_modules: bool,
+    /// How many more such parts may lie one inside another.
+    module_depth: u32,
 }
 
 impl Generator<'_> {
     /// Some rules. The first is matched after this many optional items, as an object's keys are.
-    fn grammar(rng: &mut Rng, optional_items: usize) -> GrammarForm {
-        let mut grammar = GrammarForm::default();
-        let ids: Vec<_> =
-            (0..rng.usize(1..5)).map(|i| grammar.declare(format!("r{i}"), None)).collect();
-        let rules = ids.iter().map(|&id| grammar.reference(id)).collect();
-        let mut this = Generator { rng, grammar, rules, made: Vec::new(), bodies: Vec::new() };
-        for id in ids {
-            let depth = this.rng.u32(1..5);
-            let body = this.expr(depth);
-            this.grammar.define(id, body);
-        }
+    fn grammar(rng: &mut Rng, optional_items: usize, has_modules: bool) -> GrammarForm {
+        let mut this = Generator::with_rules(rng, GrammarForm::default(), has_modules, 2, 5);
         let mut items = Vec::new();
         for _ in 0..optional_items {
             let key = this.grammar.text(&random_text(this.rng, 3));
@@ -100,13 +103,58 @@ impl Generator<'_> {
         this.grammar
     }
 
+    /// A generator that has added fewer than `size` rules to `grammar`, each less deep than that.
+    fn with_rules(
+        rng: &mut Rng,
+        mut grammar: GrammarForm,
+        has_modules: bool,
+        module_depth: u32,
+        size: u32,
+    ) -> Generator<'_> {
+        let ids: Vec<_> =
+            (0..rng.u32(1..size)).map(|i| grammar.declare(format!("r{i}"), None)).collect();
+        let rules = ids.iter().map(|&id| grammar.reference(id)).collect();
+        let (made, bodies) = (Vec::new(), Vec::new());
+        let mut this = Generator { rng, grammar, rules, made, bodies, has_modules, module_depth };
+        for id in ids {
+            let depth = this.rng.u32(1..size);
+            let body = this.expr(depth);
+            this.grammar.define(id, body);
+        }
+        this
+    }
+
+    /// A part with rules of its own, which is a count's body if `is_counted`.
+    fn module(&mut self, is_counted: bool) -> Expr {
+        let is_common = self.rng.u8(..4) > 0;
+        let grammar =
+            if self.has_modules { GrammarForm::default() } else { take(&mut self.grammar) };
+        let depth = self.module_depth - 1;
+        let mut inner = Generator::with_rules(self.rng, grammar, self.has_modules, depth, 3);
+        let start = if is_counted { inner.counted_body(1) } else { inner.rules[0] };
+        let mut form = inner.grammar;
+        if !self.has_modules {
+            self.grammar = form;
+            return start;
+        }
+        form.start = start;
+        let contract = Contract { is_common, ..Contract::common() };
+        let contract = if is_counted { contract.counted(true, None) } else { contract };
+        self.grammar.import(&Module::new(form, contract))
+    }
+
     fn exprs(&mut self, depth: u32) -> Vec<Expr> {
         (0..self.rng.usize(2..4)).map(|_| self.expr(depth)).collect()
     }
 
     fn chars(&mut self) -> Expr {
         let set = RangeSet::of_chars(&random_text(self.rng, 6));
-        let set = if self.rng.bool() { set } else { RangeSet::any_char().minus(&set) };
+        // A state that takes all plain text has shortcuts of its own.
+        let set = match self.rng.u8(..8) {
+            0..4 => set,
+            4 => RangeSet::any_char().minus(&RangeSet::of_chars("\"")),
+            _ => RangeSet::any_char().minus(&set),
+        };
         self.grammar.chars(&set)
     }
 
@@ -135,17 +183,22 @@ impl Generator<'_> {
         self.grammar.graph(Graph { edges, accepting: vec![self.rng.u32(..states)] })
     }
 
+    fn counted_body(&mut self, depth: u32) -> Expr {
+        let of_text = self.rng.bool();
+        let graph = self.graph(|this| {
+            let item = if of_text { this.chars() } else { this.expr(depth.min(1)) };
+            if of_text || this.rng.u8(..4) > 0 { this.grammar.tick(item) } else { item }
+        });
+        let quote = self.grammar.text("\"");
+        let open = if of_text && self.rng.bool() { Expr::EMPTY } else { quote };
+        let close = if self.rng.bool() { Expr::EMPTY } else { quote };
+        self.grammar.seq([open, graph, close])
+    }
+
     fn counted(&mut self, depth: u32) -> Expr {
         if self.bodies.is_empty() || self.rng.bool() {
-            let of_text = self.rng.bool();
-            let graph = self.graph(|this| {
-                let item = if of_text { this.chars() } else { this.expr(depth.min(1)) };
-                if of_text || this.rng.u8(..4) > 0 { this.grammar.tick(item) } else { item }
-            });
-            let quote = self.grammar.text("\"");
-            let open = if of_text && self.rng.bool() { Expr::EMPTY } else { quote };
-            let close = if self.rng.bool() { Expr::EMPTY } else { quote };
-            let body = self.grammar.seq([open, graph, close]);
+            let is_module = self.module_depth > 0 && self.rng.u8(..3) == 0;
+            let body = if is_module { self.module(true) } else { self.counted_body(depth) };
             self.bodies.push(body);
         }
         let (min, max) = self.bounds();
@@ -154,6 +207,7 @@ impl Generator<'_> {
 
     fn expr(&mut self, depth: u32) -> Expr {
         let expr = match self.rng.u8(if depth == 0 { 0..12 } else { 8..30 }) {
+            2 | 28 if self.module_depth > 0 => self.module(false),
             0..3 => self.grammar.text(&random_text(self.rng, 3)),
             3..6 => self.chars(),
             6 if self.rng.bool() => Expr::EMPTY,

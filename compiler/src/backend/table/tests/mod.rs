@@ -6,6 +6,7 @@
 mod cliffs;
 mod collections;
 mod inputs;
+mod modules;
 mod shortcuts;
 
 use crate::backend::{self, Lexicon, Thresholds};
@@ -40,7 +41,8 @@ fn try_compile(
     let (info, interrupt) = (Info::default(), Interrupt::default());
     let lexicon = Lexicon::new(vocabulary);
     let allowance = Allowance::new(&limits, &interrupt);
-    let (built, _) = backend::compile("g", &info, grammar, &lexicon, allowance, thresholds)?;
+    let built = backend::compile("g", &info, grammar, &lexicon, allowance, thresholds)?;
+    let (built, _) = built.expect("the random modules allow any use");
     let mut writer = ArtifactWriter::new(vocabulary);
     writer.add(&built).unwrap();
     Ok(Artifact::from_bytes(writer.to_bytes()).unwrap().grammar("g").unwrap())
@@ -75,10 +77,14 @@ fn compare_masks_across_rollback_and_clone(thresholds: Thresholds, size: Size) {
     let (mut compared, mut whole_tables) = (0, 0);
     for seed in size.seeds() {
         let rng = &mut Rng::with_seed(seed);
+        let mut with_modules = size.table_limits().map(|_| size.input(&mut rng.clone(), true).1);
         let (vocabulary, grammar) = size.random_input(rng);
         let mut reference = Reference::of_grammar(&grammar, Some(&vocabulary));
-        let compiled =
-            size.table_limits().map(|steps| compile(&grammar, &vocabulary, steps, thresholds));
+        if seed % 2 == 0 {
+            with_modules.fill(grammar.clone());
+        }
+        let compiled = [0, 1, 2]
+            .map(|it| compile(&with_modules[it], &vocabulary, size.table_limits()[it], thresholds));
         assert_eq!(compiled[0].is_some(), reference.start().is_some(), "seed {seed}");
         let Some(start) = reference.start() else { continue };
         let compiled = compiled.map(Option::unwrap);
@@ -138,7 +144,7 @@ fn check_budgets(thresholds: Thresholds, size: Size) {
     let mut narrowed = 0;
     for seed in size.seeds() {
         let rng = &mut Rng::with_seed(seed);
-        let (vocabulary, grammar) = size.random_input(rng);
+        let (vocabulary, grammar) = size.input(rng, seed % 2 == 1);
         let Some(compiled) = compile(&grammar, &vocabulary, whole_table, thresholds) else {
             continue;
         };

@@ -17,8 +17,12 @@ use sgc_runtime::internal::table::{DenseSet, Guard, MaskCase};
 use std::collections::BTreeMap;
 
 /// Thresholds that no input passes.
-const NO_SHORTCUTS: Thresholds =
-    Thresholds { longest_chain: 254, memo_tokens: usize::MAX, many_returns: usize::MAX };
+const NO_SHORTCUTS: Thresholds = Thresholds {
+    longest_chain: 254,
+    memo_tokens: usize::MAX,
+    many_returns: usize::MAX,
+    ..Thresholds::PRODUCT
+};
 
 /// The least limit on states under which the grammar can be lowered, which measures that work.
 fn lowering_work(grammar: &GrammarForm, lexicon: &Lexicon, thresholds: Thresholds) -> usize {
@@ -59,7 +63,9 @@ fn many_large_inputs_take_each_shortcut() {
         let Ok(lowered) = lower(&grammar, &lexicon, allowance, Thresholds::PRODUCT) else {
             continue;
         };
-        let table = tabulate(&lowered, &lexicon, allowance, Thresholds::PRODUCT).unwrap();
+        let table =
+            tabulate(&lowered, &Default::default(), &lexicon, allowance, Thresholds::PRODUCT)
+                .unwrap();
 
         let mut note = |shortcut, is_taken: bool| {
             *inputs_that_take.entry(shortcut).or_insert(0) += u64::from(is_taken);

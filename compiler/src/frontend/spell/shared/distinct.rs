@@ -9,11 +9,11 @@ use crate::frontend::context::JsonExprs;
 use crate::frontend::schema::algebra::Type;
 use crate::frontend::spell::collection_body::CollectionBody;
 use crate::frontend::spell::notation::Notation;
+use std::rc::Rc;
 
 /// The expressions of `plain`, with those replaced that can hold an object.
 pub(super) fn build(grammar: &mut GrammarForm, is_compared: bool, plain: JsonExprs) -> JsonExprs {
-    let json = Notation::json();
-    let notation = json.compared.as_ref().filter(|_| is_compared).unwrap_or(&json);
+    let notation = notation(is_compared);
     let mut number = plain.number;
     if is_compared {
         let body = numbers::any_number(grammar, Smallest::Normal);
@@ -21,21 +21,37 @@ pub(super) fn build(grammar: &mut GrammarForm, is_compared: bool, plain: JsonExp
     }
     let value_rule = grammar.declare(notation.rule_name("value"), None);
     let value = grammar.reference(value_rule);
+    let exprs = with_containers(grammar, is_compared, JsonExprs { number, value, ..plain });
+    let any_value = any_of_each_type(grammar, &exprs);
+    let any_value = grammar.shared(any_value);
+    grammar.define(value_rule, any_value);
+    exprs
+}
+
+/// `exprs`, with any array and any object of its values.
+pub(super) fn with_containers(
+    grammar: &mut GrammarForm,
+    is_compared: bool,
+    exprs: JsonExprs,
+) -> JsonExprs {
+    let notation = notation(is_compared);
     let comma = grammar.text(",");
-    let separator = grammar.seq([comma, plain.gap_after]);
-    let array = list(grammar, ["[", "]"], value, separator, plain.gap);
+    let separator = grammar.seq([comma, exprs.gap_after]);
+    let array = list(grammar, ["[", "]"], exprs.value, separator, exprs.gap);
     let array = grammar.named(notation.rule_name("array"), array);
 
-    let mut body = CollectionBody::new(grammar, notation, Type::Object, &plain);
-    body.add_keyed(grammar, MemberId::from_index(0), plain.string.any, value);
+    let mut body = CollectionBody::new(grammar, &notation, Type::Object, &exprs);
+    body.add_keyed(grammar, MemberId::from_index(0), exprs.string.any, exprs.value);
     let object = body.finish(grammar, any_keys());
     let label = format!("{{...json-string: {}}}(distinct keys)", notation.rule_name("value"));
     let object = grammar.described(object, &label);
     let object = grammar.named(notation.rule_name("object"), object);
+    JsonExprs { array, object, ..exprs }
+}
 
-    let any_value = any_of_each_type(grammar, [object, array, plain.string.any, number]);
-    grammar.define(value_rule, any_value);
-    JsonExprs { number, array, object, value, ..plain }
+fn notation(is_compared: bool) -> Rc<Notation> {
+    let json = Notation::json();
+    json.compared.clone().filter(|_| is_compared).unwrap_or(json)
 }
 
 fn any_keys() -> CollectionRules {

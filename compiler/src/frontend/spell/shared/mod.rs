@@ -13,10 +13,14 @@
 //! No value begins or ends with whitespace, and each gap is matched in exactly one place. So a run
 //! of spaces can be read in only one way.
 //!
-//! Where no object may repeat a key, [`distinct`] makes other rules for the last three.
+//! Where no object may repeat a key, [`distinct`] makes other rules for the last three. In a compile,
+//! the large ones are [`imported`].
 
 mod distinct;
+mod imported;
 mod numbers;
+
+pub(super) use imported::strings as imported_strings;
 
 use super::classes::{any_class_sequence, one_of};
 use super::quoting::{JSON, any_json_character};
@@ -40,13 +44,14 @@ fn exprs_of_variant(cx: &mut Context<'_>, variant: JsonVariant) -> JsonExprs {
     if let Some(&exprs) = cx.shared.json.get(&variant) {
         return exprs;
     }
-    let exprs = if variant.has_distinct_keys {
+    let exprs = if let Some(modules) = cx.modules() {
+        imported::exprs(&mut cx.grammar, modules, cx.options.whitespace, variant)
+    } else if variant.has_distinct_keys {
         let plain = exprs_of_variant(cx, JsonVariant::default());
         distinct::build(&mut cx.grammar, variant.is_compared, plain)
     } else {
         let gap = gap(&mut cx.grammar, cx.options.whitespace);
-        let is_spaced = cx.options.whitespace == Whitespace::Spaced;
-        let gap_after = if is_spaced { cx.grammar.text(" ") } else { gap };
+        let gap_after = gap_after(&mut cx.grammar, cx.options.whitespace, gap);
         build(&mut cx.grammar, gap, gap_after)
     };
     cx.shared.json.insert(variant, exprs);
@@ -71,42 +76,54 @@ pub(crate) fn with_gaps<'a, T>(
 fn build(grammar: &mut GrammarForm, gap: Expr, gap_after: Expr) -> JsonExprs {
     // The bodies of the rules come first, and then their names. Later passes visit expressions and
     // rules in the order in which they were made.
-    let comma = grammar.text(",");
-    let colon = grammar.text(":");
     let quote = JSON.quote_expr(grammar);
-    let character = any_json_character(grammar);
-    let character = grammar.described(character, "json-character");
-    let string_bodies = StringBodies::new(grammar, quote, character);
+    let any_tail = any_tail(grammar);
+    let any_tail = grammar.shared(any_tail);
+    let any_string = grammar.seq([quote, any_tail]);
+    let canonical_tail = canonical_tail(grammar);
     let integer = numbers::any_integer(grammar);
     let number = numbers::any_number(grammar, numbers::Smallest::Any);
 
     let value_rule = grammar.declare("json-value", None);
-    let separator = grammar.seq([comma, gap_after]);
-    let key_separator = grammar.seq([gap, colon, gap_after]);
-    let string = string_bodies.finish(grammar);
+    let string = StringExprs {
+        any: grammar.named("json-string", any_string),
+        counted: counted_string(grammar),
+        canonical_tail: grammar.shared(canonical_tail),
+    };
     let integer = shared_rule(grammar, "json-integer", integer);
     let number = shared_rule(grammar, "json-number", number);
     let value = grammar.reference(value_rule);
+    let (array, object) = (Expr::NEVER, Expr::NEVER);
+    let exprs = JsonExprs { gap, gap_after, string, integer, number, array, object, value };
+    let exprs = with_containers(grammar, exprs);
+    let any_value = any_of_each_type(grammar, &exprs);
+    let any_value = grammar.shared(any_value);
+    grammar.define(value_rule, any_value);
+    exprs
+}
 
+/// `exprs`, with any array and any object of its values.
+fn with_containers(grammar: &mut GrammarForm, exprs: JsonExprs) -> JsonExprs {
+    let JsonExprs { gap, gap_after, string, value, .. } = exprs;
+    let comma = grammar.text(",");
+    let colon = grammar.text(":");
+    let separator = grammar.seq([comma, gap_after]);
+    let key_separator = grammar.seq([gap, colon, gap_after]);
     let member = grammar.seq([string.any, key_separator, value]);
     let array = list(grammar, ["[", "]"], value, separator, gap);
     let object = list(grammar, ["{", "}"], member, separator, gap);
     let array = grammar.named("json-array", array);
     let object = grammar.named("json-object", object);
-
-    let any_value = any_of_each_type(grammar, [object, array, string.any, number]);
-    grammar.define(value_rule, any_value);
-    JsonExprs { gap, gap_after, string, integer, number, array, object, value }
+    JsonExprs { array, object, ..exprs }
 }
 
 /// Any value, given any object, array, string and number.
-fn any_of_each_type(grammar: &mut GrammarForm, parts: [Expr; 4]) -> Expr {
-    let mut values = parts.to_vec();
+fn any_of_each_type(grammar: &mut GrammarForm, exprs: &JsonExprs) -> Expr {
+    let mut values = vec![exprs.object, exprs.array, exprs.string.any, exprs.number];
     for word in ["true", "false", "null"] {
         values.push(grammar.text(word));
     }
-    let any_value = grammar.alt(values);
-    grammar.shared(any_value)
+    grammar.alt(values)
 }
 
 fn shared_rule(grammar: &mut GrammarForm, name: &str, body: Expr) -> Expr {
@@ -116,12 +133,18 @@ fn shared_rule(grammar: &mut GrammarForm, name: &str, body: Expr) -> Expr {
 
 /// The whitespace that may stand in one place.
 pub(crate) fn gap(grammar: &mut GrammarForm, whitespace: Whitespace) -> Expr {
-    let not_empty = match whitespace {
-        Whitespace::Compact | Whitespace::Spaced => return Expr::EMPTY,
+    let spaces = spaces(grammar, whitespace);
+    let spaces = if whitespace == Whitespace::Any { grammar.shared(spaces) } else { spaces };
+    gap_of(grammar, whitespace, spaces)
+}
+
+/// What a gap that is not empty holds. Under [`Whitespace::Flexible`], its indent ticks.
+fn spaces(grammar: &mut GrammarForm, whitespace: Whitespace) -> Expr {
+    match whitespace {
+        Whitespace::Compact | Whitespace::Spaced => Expr::NEVER,
         Whitespace::Any => {
             let space = one_of(grammar, " \t\n\r");
-            let spaces = grammar.plus(space);
-            grammar.shared(spaces)
+            grammar.plus(space)
         }
         Whitespace::Flexible => {
             let blank = one_of(grammar, " \t");
@@ -130,12 +153,25 @@ pub(crate) fn gap(grammar: &mut GrammarForm, whitespace: Whitespace) -> Expr {
             let indent = grammar.star(counted_blank);
             let new_line = grammar.seq([line_break, indent]);
             let one_space = grammar.text(" ");
-            let either = grammar.alt([one_space, new_line]);
-            grammar.counted(either, 0, Some(MAX_INDENT))
+            grammar.alt([one_space, new_line])
         }
+    }
+}
+
+/// The gap that has these [`spaces`], or none.
+fn gap_of(grammar: &mut GrammarForm, whitespace: Whitespace, spaces: Expr) -> Expr {
+    let not_empty = match whitespace {
+        Whitespace::Compact | Whitespace::Spaced => return Expr::EMPTY,
+        Whitespace::Any => spaces,
+        Whitespace::Flexible => grammar.counted(spaces, 0, Some(MAX_INDENT)),
     };
     let gap = grammar.optional(not_empty);
     grammar.named("json-space", gap)
+}
+
+/// The whitespace after a comma or a colon, given that of the other places.
+fn gap_after(grammar: &mut GrammarForm, whitespace: Whitespace, gap: Expr) -> Expr {
+    if whitespace == Whitespace::Spaced { grammar.text(" ") } else { gap }
 }
 
 /// Any number of `element`s between brackets.
@@ -155,34 +191,34 @@ fn list(
     grammar.seq([open, gap, elements, close])
 }
 
-/// The bodies of the [`StringExprs`]. A *tail* is all that follows the opening quote.
-struct StringBodies {
-    quote: Expr,
-    any: Expr,
-    counted_tail: Expr,
-    canonical_tail: Expr,
+/// Any number of `character`s, and then the closing quote.
+fn tail_of(grammar: &mut GrammarForm, character: Expr) -> Expr {
+    let characters = grammar.star(character);
+    let quote = JSON.quote_expr(grammar);
+    grammar.seq([characters, quote])
 }
 
-impl StringBodies {
-    fn new(grammar: &mut GrammarForm, quote: Expr, character: Expr) -> Self {
-        let counted_character = grammar.tick(character);
-        let canonical_character = JSON.canonical_character(grammar, &RangeSet::any_char());
-        let mut tail_of = |character: Expr| {
-            let characters = grammar.star(character);
-            grammar.seq([characters, quote])
-        };
-        let any_tail = tail_of(character);
-        let counted_tail = tail_of(counted_character);
-        let canonical_tail = tail_of(canonical_character);
-        let any_tail = grammar.shared(any_tail);
-        Self { quote, any: grammar.seq([quote, any_tail]), counted_tail, canonical_tail }
-    }
+fn any_character(grammar: &mut GrammarForm) -> Expr {
+    let character = any_json_character(grammar);
+    grammar.described(character, "json-character")
+}
 
-    fn finish(self, grammar: &mut GrammarForm) -> StringExprs {
-        StringExprs {
-            any: grammar.named("json-string", self.any),
-            counted: grammar.seq([self.quote, self.counted_tail]),
-            canonical_tail: grammar.shared(self.canonical_tail),
-        }
-    }
+/// All that follows the opening quote of any string.
+fn any_tail(grammar: &mut GrammarForm) -> Expr {
+    let character = any_character(grammar);
+    tail_of(grammar, character)
+}
+
+/// See [`StringExprs::canonical_tail`].
+fn canonical_tail(grammar: &mut GrammarForm) -> Expr {
+    let character = JSON.canonical_character(grammar, &RangeSet::any_char());
+    tail_of(grammar, character)
+}
+
+/// See [`StringExprs::counted`].
+fn counted_string(grammar: &mut GrammarForm) -> Expr {
+    let character = any_character(grammar);
+    let character = grammar.tick(character);
+    let parts = [JSON.quote_expr(grammar), tail_of(grammar, character)];
+    grammar.seq(parts)
 }

@@ -70,6 +70,13 @@ pub(crate) struct Spelled {
     pub shapes: Vec<Shape>,
 }
 
+impl Spelled {
+    /// Texts of which a reader needs to know nothing.
+    pub fn plain(expr: Expr) -> Self {
+        Self { expr, shapes: Vec::new() }
+    }
+}
+
 /// The values of the schema `root`, which is read as a whole schema wherever it stands in its
 /// document. The names of its rules start with `name`.
 pub(crate) fn spell_schema(

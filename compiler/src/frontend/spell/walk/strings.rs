@@ -13,11 +13,14 @@ use super::Speller;
 use super::counters::{CounterCost, CounterPurpose};
 use super::scalars::ScalarRole;
 use super::site::Site;
+use crate::base::grammar::module::Contract;
 use crate::base::grammar::{Bounds, Expr, GrammarForm, Graph, RangeSet};
 use crate::frontend::context::StringExprs;
-use crate::frontend::regular::Dfa;
+use crate::frontend::modules::Modules;
+use crate::frontend::regular::{Dfa, StringFormat};
 use crate::frontend::schema::algebra::{Result, StringSet, ValueCase};
 use crate::frontend::spell::quoting::JSON;
+use crate::frontend::spell::shared;
 use rustc_hash::FxHashMap;
 
 /// The last character that takes one byte.
@@ -41,10 +44,20 @@ impl Speller<'_, '_, '_> {
         }
         let is_counted = self.needs_counter(case, dfa, *length)?;
         let shared = self.shared(site).string;
-        let body = if !dfa.is_any() {
-            let grammar = &mut self.cx.grammar;
-            AutomatonSpeller { grammar, characters: &mut self.characters, shared, is_counted }
-                .spell(dfa)
+        let modules = self.cx.modules();
+        let grammar = &mut self.cx.grammar;
+        let body = if let Some((modules, format)) = modules.zip(StringFormat::name_of(dfa)) {
+            let has_minimum = is_counted && length.min > 0;
+            let name = format!("json-format {format} {is_counted} {has_minimum}");
+            modules.import(grammar, &name, |grammar| {
+                let shared = shared::imported_strings(grammar, modules);
+                let (characters, modules) = (&mut FxHashMap::default(), Some(modules));
+                let speller = AutomatonSpeller { grammar, modules, characters, shared, is_counted };
+                (speller.spell(dfa), string_contract(is_counted, has_minimum))
+            })
+        } else if !dfa.is_any() {
+            let characters = &mut self.characters;
+            AutomatonSpeller { grammar, modules, characters, shared, is_counted }.spell(dfa)
         } else if is_counted {
             shared.counted
         } else {
@@ -73,9 +86,15 @@ impl Speller<'_, '_, '_> {
     }
 }
 
+/// The contract of a module for some strings.
+pub(super) fn string_contract(is_counted: bool, has_minimum: bool) -> Contract {
+    if is_counted { Contract::common().counted(has_minimum, None) } else { Contract::common() }
+}
+
 /// Spells one automaton over characters.
 struct AutomatonSpeller<'s> {
     grammar: &'s mut GrammarForm,
+    modules: Option<Modules<'s>>,
     /// The spelling of each set of characters so far.
     characters: &'s mut FxHashMap<RangeSet, Expr>,
     shared: StringExprs,
@@ -92,7 +111,7 @@ impl AutomatonSpeller<'_> {
         let before_long_character = end + 1;
         // A tick cannot stand inside the shared tail, so a counted string does without it.
         let free_state = if self.is_counted { None } else { find_free_state(dfa) };
-        let long_characters = self.long_characters();
+        let long_characters = long_characters();
         let quote = JSON.quote_expr(self.grammar);
 
         let mut edges = Vec::new();
@@ -110,21 +129,25 @@ impl AutomatonSpeller<'_> {
             }
         }
         if let Some(free_state) = free_state {
-            let tail = self.shared.canonical_tail;
-            // The states inside a long character are shared too, for the same reason as the tail.
-            let long_character = self.character(&long_characters);
-            let long_character_and_tail = self.grammar.seq([long_character, tail]);
-            edges.push((before_long_character, self.grammar.shared(long_character_and_tail), end));
-            edges.push((free_state, tail, end));
+            edges.push((before_long_character, self.long_character_and_tail(), end));
+            edges.push((free_state, self.shared.canonical_tail, end));
         }
         let after_quote = self.grammar.graph(Graph { edges, accepting: vec![end] });
         self.grammar.seq([quote, after_quote])
     }
 
-    /// The characters that are written as several bytes, and so take states of their own to read.
-    fn long_characters(&self) -> RangeSet {
-        let non_ascii = RangeSet::any_char().minus(&RangeSet::new([(0, LAST_ASCII)]));
-        non_ascii.union(&JSON.escaped_characters())
+    /// The states inside a long character are shared too, for the same reason as the tail.
+    fn long_character_and_tail(&mut self) -> Expr {
+        let Some(modules) = self.modules else {
+            let parts = [self.character(&long_characters()), self.shared.canonical_tail];
+            let both = self.grammar.seq(parts);
+            return self.grammar.shared(both);
+        };
+        modules.import(self.grammar, "json-long-character-and-tail", |grammar| {
+            let tail = shared::imported_strings(grammar, modules).canonical_tail;
+            let character = JSON.canonical_character(grammar, &long_characters());
+            (grammar.seq([character, tail]), Contract::common())
+        })
     }
 
     /// One character of `set`.
@@ -139,6 +162,12 @@ impl AutomatonSpeller<'_> {
         };
         if self.is_counted { self.grammar.tick(character) } else { character }
     }
+}
+
+/// The characters that are written as several bytes, and so take states of their own to read.
+fn long_characters() -> RangeSet {
+    let non_ascii = RangeSet::any_char().minus(&RangeSet::new([(0, LAST_ASCII)]));
+    non_ascii.union(&JSON.escaped_characters())
 }
 
 /// The state from which `dfa` accepts every text. A minimal automaton has at most one.

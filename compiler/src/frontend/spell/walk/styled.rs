@@ -7,15 +7,53 @@
 use super::Speller;
 use super::scalars::ScalarRole;
 use super::site::Site;
-use crate::base::grammar::{Expr, GrammarForm, RangeSet};
+use super::strings::string_contract;
+use crate::base::grammar::module::Contract;
+use crate::base::grammar::{Bounds, Expr, GrammarForm, RangeSet};
 use crate::base::{Code, Diagnostic};
-use crate::frontend::regular::Dfa;
+use crate::frontend::regular::{Dfa, StringFormat};
 use crate::frontend::schema::algebra::{Result, StringSet, ValueCase};
-use crate::frontend::spell::notation::{Delimiters, StringStyle};
+use crate::frontend::spell::notation::{Delimiters, Notation, StringStyle};
 use crate::frontend::spell::{quoting, shapes};
 use sgc_runtime::internal::syntax::ValueType;
 
 const UNWRITABLE_HELP: &str = "a parser would end it early, or read it as something else";
+
+/// One style, and what else decides how a string is written in it.
+#[derive(Clone, Copy)]
+struct StylePlace<'s> {
+    style: &'s StringStyle,
+    /// Its position among the notation's styles for the role.
+    position: usize,
+    site: Site,
+    role: ScalarRole,
+    /// The [types](ValueType::bit) that the string must not look like.
+    unlike_types: u8,
+}
+
+impl StylePlace<'_> {
+    fn is_key(self) -> bool {
+        matches!(self.role, ScalarRole::Key { .. })
+    }
+
+    /// Words that tell it from every other place in any notation.
+    fn name(self, notation: &Notation) -> String {
+        let Self { position, unlike_types, .. } = self;
+        let (is_key, is_compared) = (self.is_key(), notation.is_compared);
+        format!("{position} {is_key} {is_compared} {unlike_types} {}", notation.identity())
+    }
+
+    /// The bytes that a module for such a string has to expect after it, if they are known.
+    fn follow(self, notation: &Notation) -> Option<RangeSet> {
+        match &self.style.delimiters {
+            // With no closing text it can end anywhere, so its table is small only if little follows.
+            Delimiters::Raw { close, .. } if close.is_empty() => {
+                notation.bytes_after_string(self.is_key()).filter(|_| !self.site.is_whole)
+            }
+            _ => Some(Contract::common().follow),
+        }
+    }
+}
 
 impl<'s> Speller<'s, '_, '_> {
     /// `text` in each style that can write it.
@@ -64,37 +102,67 @@ impl<'s> Speller<'s, '_, '_> {
         let StringSet { dfa, length } = strings;
         let allowance = self.cx.allowance();
         let mut spellings = Vec::new();
-        for style in self.styles(site, role) {
-            let mut texts = dfa.and(&style.texts, allowance)?;
-            if let Some(unlike_others) = self.unlike_others(style, site, role)? {
-                texts = texts.and(&unlike_others, allowance)?;
-            }
-            self.algebra.spend(texts.states())?;
-            if !texts.has_length(length.min, length.max, allowance)? {
-                continue;
-            }
-            let is_counted = self.needs_counter(case, &texts, *length)?;
-            let markers = &self.notation(site).markers;
+        for (position, style) in self.styles(site, role).iter().enumerate() {
+            let unlike_types = self.types_to_be_unlike(style, site, role)?;
+            let place = StylePlace { style, position, site, role, unlike_types };
+            let Some(tail) = self.styled_tail(case, strings, place)? else { continue };
             let grammar = &mut self.cx.grammar;
-            let body = characters(grammar, &texts, &style.delimiters, dfa.is_any(), is_counted);
-            let [open, close] = match &style.delimiters {
-                Delimiters::Quoted(quoting) => [quoting.quote_expr(grammar); 2],
-                Delimiters::Raw { open, close } => {
-                    [open, close].map(|text| markers.text(grammar, text))
-                }
+            let open = match &style.delimiters {
+                Delimiters::Quoted(quoting) => quoting.quote_expr(grammar),
+                Delimiters::Raw { open, .. } => self.spelling.notation.markers.text(grammar, open),
             };
-            let mut tail = grammar.seq([body, close]);
-            if is_counted {
-                tail = grammar.counted(tail, length.min, length.max);
-            } else if dfa.is_any() {
-                tail = grammar.shared(tail);
-            }
             spellings.push(grammar.seq([open, tail]));
         }
         if spellings.is_empty() && dfa.has_length(length.min, length.max, allowance)? {
             self.leave_out("any of these strings");
         }
         Ok(self.cx.grammar.alt(spellings))
+    }
+
+    /// All that follows the opening delimiter of the `strings` in one style, if it can write any.
+    fn styled_tail(
+        &mut self,
+        case: &ValueCase,
+        StringSet { dfa, length }: &StringSet,
+        place: StylePlace<'_>,
+    ) -> Result<Option<Expr>> {
+        let allowance = self.cx.allowance();
+        let notation = self.notation(place.site);
+        let StringStyle { delimiters, texts, .. } = place.style;
+        let mut texts = if dfa.is_any() { texts.clone() } else { dfa.and(texts, allowance)? };
+        if place.unlike_types != 0 {
+            texts = texts.and(&notation.unlike(place.unlike_types, allowance)?, allowance)?;
+        }
+        self.algebra.spend(texts.states())?;
+        if !texts.has_length(length.min, length.max, allowance)? {
+            return Ok(None);
+        }
+        let is_counted = self.needs_counter(case, &texts, *length)?;
+        let build = |grammar: &mut GrammarForm| {
+            let body = characters(grammar, &texts, delimiters, dfa.is_any(), is_counted);
+            let close = match delimiters {
+                Delimiters::Quoted(quoting) => quoting.quote_expr(grammar),
+                Delimiters::Raw { close, .. } => notation.markers.text(grammar, close),
+            };
+            grammar.seq([body, close])
+        };
+
+        let has_minimum = is_counted && length.min > 0;
+        let kind = if dfa.is_any() { Some("any".into()) } else { StringFormat::name_of(dfa) };
+        let Some(kind) = kind else {
+            let tail = build(&mut self.cx.grammar);
+            return Ok(Some(counted_if(&mut self.cx.grammar, is_counted, tail, *length)));
+        };
+        let name = format!("styled {kind} {is_counted} {has_minimum} {}", place.name(notation));
+        let tail = if let Some((modules, follow)) = self.cx.modules().zip(place.follow(notation)) {
+            let contract = Contract { follow, ..string_contract(is_counted, has_minimum) };
+            modules.import(&mut self.cx.grammar, &name, |grammar| (build(grammar), contract))
+        } else {
+            let grammar = &mut self.cx.grammar;
+            let tail = *self.cx.shared.styled_strings.entry(name).or_insert_with(|| build(grammar));
+            if dfa.is_any() && !is_counted { grammar.shared(tail) } else { tail }
+        };
+        Ok(Some(counted_if(&mut self.cx.grammar, is_counted, tail, *length)))
     }
 
     fn styles(&self, site: Site, role: ScalarRole) -> &'s [StringStyle] {
@@ -111,6 +179,19 @@ impl<'s> Speller<'s, '_, '_> {
         site: Site,
         role: ScalarRole,
     ) -> Result<Option<Dfa>> {
+        match self.types_to_be_unlike(style, site, role)? {
+            0 => Ok(None),
+            types => self.notation(site).unlike(types, self.cx.allowance()).map(Some),
+        }
+    }
+
+    /// The other [types](ValueType::bit) that a reader could take a string in `style` for.
+    fn types_to_be_unlike(
+        &mut self,
+        style: &StringStyle,
+        site: Site,
+        role: ScalarRole,
+    ) -> Result<u8> {
         let notation = self.notation(site);
         let types = match role {
             ScalarRole::Value if style.is_unmarked => self.types_tried(site),
@@ -119,10 +200,7 @@ impl<'s> Speller<'s, '_, '_> {
             }
             _ => 0,
         };
-        match types & !ValueType::String.bit() {
-            0 => Ok(None),
-            others => notation.unlike(others, self.cx.allowance()).map(Some),
-        }
+        Ok(types & !ValueType::String.bit())
     }
 
     /// Warns that `what` cannot be written. That is an error if nothing else can be.
@@ -132,6 +210,10 @@ impl<'s> Speller<'s, '_, '_> {
             self.warn(Diagnostic::new(Code::Unwritable, message).with_help(UNWRITABLE_HELP));
         self.left_out.get_or_insert(warning);
     }
+}
+
+fn counted_if(grammar: &mut GrammarForm, is_counted: bool, body: Expr, length: Bounds) -> Expr {
+    if is_counted { grammar.counted(body, length.min, length.max) } else { body }
 }
 
 /// The `texts` as they stand between `delimiters`. If they are `free` of any pattern, a character

@@ -8,19 +8,21 @@ mod shape_tests;
 mod tests;
 mod vllm;
 
+use super::tool_module::{ToolNames, ToolText};
 use super::{ROOT_NAME, embedded, simple, tags};
 use crate::base::grammar::Expr;
 use crate::base::{Code, Diagnostic, PlacedValue};
 use crate::frontend::context::Context;
 use crate::frontend::source::{Format, Language};
-use crate::frontend::spell::{self, Spelling};
+use crate::frontend::spell::{self, Spelled, Spelling};
 use sgc_spec::request::{Answer, Request, Tool};
 
 /// One bare call in JSON, the input of a custom tool, or the answer.
 pub(super) fn translate(cx: &mut Context<'_>, request: &Request<'_>) -> Result<Expr, Diagnostic> {
     cx.writes_json = request.writes_json();
     with_settings(cx, request, |cx| {
-        let mut outputs = each_tool(cx, request, translate_call)?;
+        let names = ToolNames::new(&request.tools);
+        let mut outputs = each_tool(cx, request, |cx, tool| translate_call(cx, tool, &names))?;
         for tool in &request.custom_tools {
             let input = embedded::translate(cx, tool.definition, Language::of_custom_tool(tool));
             outputs
@@ -99,14 +101,30 @@ pub(super) fn each_tool<T>(
     }
 }
 
-fn translate_call(cx: &mut Context<'_>, tool: &Tool<'_>) -> Result<Expr, Diagnostic> {
-    let json = Spelling::json();
-    let arguments = match tool.parameters {
-        Some(any) if any.as_bool() == Some(true) => spell::any_object(cx),
-        Some(parameters) => embedded::schema(cx, &json, parameters, &tool.name)?.expr,
-        None => json.notation.empty_object(&mut cx.grammar),
+fn translate_call(
+    cx: &mut Context<'_>,
+    tool: &Tool<'_>,
+    names: &ToolNames<'_>,
+) -> Result<Expr, Diagnostic> {
+    let spelling = &Spelling::json();
+    let arguments = |cx: &mut Context<'_>| match tool.parameters {
+        Some(any) if any.as_bool() == Some(true) => Ok(spell::any_object(cx)),
+        Some(parameters) => {
+            embedded::schema(cx, spelling, parameters, &tool.name).map(|it| it.expr)
+        }
+        None => Ok(spelling.notation.empty_object(&mut cx.grammar)),
     };
-    Ok(spell::json_call(cx, &tool.name, arguments))
+    if cx.modules().is_none() {
+        let arguments = arguments(cx)?;
+        return Ok(spell::json_call(cx, &tool.name, arguments));
+    }
+    let (head, tail) = names.split(&tool.name);
+    let text = ToolText { spelling, parameters: tool.parameters, around: [tail, "\"bare\""] };
+    let rest = text.translate(cx, |cx| {
+        let arguments = arguments(cx)?;
+        Ok(Spelled::plain(spell::end_of_json_call(cx, tail, arguments)))
+    })?;
+    Ok(spell::start_of_json_call(cx, head, rest.expr))
 }
 
 /// `spelling` is for an answer in JSON.

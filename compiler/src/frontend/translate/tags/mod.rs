@@ -39,7 +39,7 @@ pub(super) fn translate(cx: &mut Context<'_>, root: Value<'_>) -> Result<Expr> {
     cx.may_be_followed = true;
     let mut translator =
         TagTranslator { markers: Markers::new(cx.vocabulary), cx, notations: FxHashMap::default() };
-    let enclosing = Enclosing { closing: &[], name: ROOT_NAME, depth: 0 };
+    let enclosing = Enclosing { closing: &[], name: ROOT_NAME, depth: 0, content_depth: None };
     let part = match TagRoot::read(root)? {
         TagRoot::Format(format) => translator.format(format, enclosing)?,
         TagRoot::Structures(tags) => translator.triggered(root, tags, enclosing)?,
@@ -65,6 +65,8 @@ struct Enclosing<'p> {
     name: &'p str,
     /// How many formats lie around this one.
     depth: usize,
+    /// The depth inside the format that is the whole content of that tag, if there is a tag.
+    content_depth: Option<usize>,
 }
 
 /// An opening string or token as it is written, and what follows it.
@@ -160,7 +162,10 @@ impl TagTranslator<'_, '_> {
         if closing.is_empty() {
             return Err(end.diagnostic(Code::InvalidRequest, "this tag has no way to end"));
         }
-        let content = self.content(tag, Enclosing { closing: &closing, ..enclosing })?;
+        let content = self.content(
+            tag,
+            Enclosing { closing: &closing, content_depth: Some(enclosing.depth + 1), ..enclosing },
+        )?;
         let mut ends = Vec::new();
         for &marker in &closing {
             ends.push(self.markers.marker(self.cx, marker)?);

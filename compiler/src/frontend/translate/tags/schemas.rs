@@ -4,9 +4,11 @@
 
 use super::{Enclosing, Result, TagPart, TagTranslator};
 use crate::base::{KeyOrder, Whitespace};
+use crate::frontend::context::Context;
 use crate::frontend::formats::NotationDescription;
-use crate::frontend::spell::{Markers, Notation, Spelling};
+use crate::frontend::spell::{Markers, Notation, Spelled, Spelling};
 use crate::frontend::translate::embedded;
+use crate::frontend::translate::tool_module::ToolText;
 use sgc_spec::fields::{field, is_on, list, optional_count, required, string};
 use sgc_spec::json::Value;
 use sgc_spec::tag::FormatKind;
@@ -45,7 +47,8 @@ impl TagTranslator<'_, '_> {
         let spelling = self.spelling(notation);
         let schema = schema_or_any(format, "json_schema")?;
         let spelled = self.cx.within(self.cx.source, &options, |cx| {
-            embedded::schema(cx, &spelling, schema, enclosing.name)
+            let is_content = enclosing.content_depth == Some(enclosing.depth);
+            translate(cx, &spelling, schema, enclosing.name, is_content)
         })?;
         Ok(TagPart::plain(spelled.expr))
     }
@@ -58,7 +61,7 @@ impl TagTranslator<'_, '_> {
     ) -> Result<TagPart> {
         let spelling = self.spelling(Notation::json());
         let spelled =
-            embedded::schema(self.cx, &spelling, schema_or_any(tag, "schema")?, enclosing.name)?;
+            translate(self.cx, &spelling, schema_or_any(tag, "schema")?, enclosing.name, true)?;
         Ok(TagPart::plain(spelled.expr))
     }
 
@@ -109,6 +112,23 @@ impl Style {
         });
         Ok(description)
     }
+}
+
+/// A schema that `is_content` of a tag, with nothing beside it, is taken for a tool's.
+fn translate(
+    cx: &mut Context<'_>,
+    spelling: &Spelling,
+    schema: Value<'_>,
+    name: &str,
+    is_content: bool,
+) -> Result<Spelled> {
+    let spell = |cx: &mut Context<'_>| embedded::schema(cx, spelling, schema, name);
+    // Any other value may be a raw string, whose end only the text after it can tell.
+    let is_object = schema.get("type").and_then(Value::as_str) == Some("object");
+    if !is_content || !is_object {
+        return spell(cx);
+    }
+    ToolText { spelling, parameters: Some(schema), around: [""; 2] }.translate(cx, spell)
 }
 
 /// The widest mode, up to `chosen`, that writes at most `max` characters in a gap.

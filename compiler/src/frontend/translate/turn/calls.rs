@@ -5,8 +5,9 @@ use crate::base::grammar::{Expr, Graph};
 use crate::base::{Code, PlacedValue};
 use crate::frontend::context::Context;
 use crate::frontend::spell::{Notation, Spelled, Spelling};
+use crate::frontend::translate::tool_module::{ToolNames, ToolText};
 use crate::frontend::translate::{embedded, request};
-use sgc_runtime::internal::syntax::ToolSyntax;
+use sgc_runtime::internal::syntax::{Around, Piece, ToolSyntax};
 use sgc_spec::request::{Request, Tool};
 use std::cmp::Reverse;
 
@@ -29,8 +30,9 @@ impl TurnBuilder {
         }
         let notation = Notation::new(&self.format.arguments, &self.markers, cx.allowance())?;
         let spelling = Spelling { notation, is_strict: !cx.options.open_objects, is_object: true };
+        let names = ToolNames::new(&request.tools);
         let translated =
-            request::each_tool(cx, request, |cx, tool| self.call(cx, &spelling, tool))?;
+            request::each_tool(cx, request, |cx, tool| self.call(cx, &spelling, tool, &names))?;
         let (calls, mut tools): (Vec<_>, Vec<_>) = translated.into_iter().unzip();
         tools.sort_by_key(|tool| Reverse(tool.name.len()));
         self.format.syntax.tools = tools;
@@ -52,6 +54,7 @@ impl TurnBuilder {
         cx: &mut Context<'_>,
         spelling: &Spelling,
         tool: &Tool<'_>,
+        names: &ToolNames<'_>,
     ) -> Result<(Expr, ToolSyntax)> {
         if !self.can_write_name(&tool.name) {
             let message = "this format cannot write the tool's name so that it reads back";
@@ -62,13 +65,51 @@ impl TurnBuilder {
                 .diagnostic(Code::Unwritable, message);
             return Err(error.with_help("use letters, digits and underscores"));
         }
-        let Spelled { expr: arguments, shapes } = match tool.parameters {
-            Some(parameters) => embedded::schema(cx, spelling, parameters, &tool.name)?,
-            None => Spelled {
-                expr: spelling.notation.empty_object(&mut cx.grammar),
-                shapes: Vec::new(),
-            },
+        let Spelled { expr: call, shapes } = match &self.format.syntax.call[..] {
+            [around] if cx.modules().is_some() && around.before.0.contains(&Piece::Name) => {
+                self.call_cut_in_name(cx, spelling, tool, around, names)?
+            }
+            _ => self.call_in_each_pattern(cx, spelling, tool)?,
         };
+        let call = cx.grammar.named(format!("call-{}", tool.name), call);
+        Ok((call, ToolSyntax { name: tool.name.to_string(), shapes }))
+    }
+
+    /// A call whose module begins inside the tool's name.
+    fn call_cut_in_name(
+        &self,
+        cx: &mut Context<'_>,
+        spelling: &Spelling,
+        tool: &Tool<'_>,
+        around: &Around,
+        names: &ToolNames<'_>,
+    ) -> Result<Spelled> {
+        let mut halves = around.before.0.splitn(2, |piece| *piece == Piece::Name);
+        let [before_name, after_name] = [(); 2].map(|()| halves.next().unwrap_or_default());
+        let (head, tail) = names.split(&tool.name);
+        let text = ToolText { spelling, parameters: tool.parameters, around: [&tool.name, tail] };
+        let rest = text.translate(cx, |cx| {
+            let Spelled { expr, shapes } = arguments(cx, spelling, tool)?;
+            let tail = cx.grammar.text(tail);
+            let after_name = self.markers.pieces(&mut cx.grammar, after_name, &tool.name);
+            Ok(Spelled { expr: cx.grammar.seq([tail, after_name, expr]), shapes })
+        })?;
+        let grammar = &mut cx.grammar;
+        let before_name = self.markers.pieces(grammar, before_name, "");
+        let head = grammar.text(head);
+        let after = self.markers.in_call(grammar, &around.after, &tool.name);
+        Ok(Spelled { expr: grammar.seq([before_name, head, rest.expr, after]), ..rest })
+    }
+
+    fn call_in_each_pattern(
+        &self,
+        cx: &mut Context<'_>,
+        spelling: &Spelling,
+        tool: &Tool<'_>,
+    ) -> Result<Spelled> {
+        let text = ToolText { spelling, parameters: tool.parameters, around: [""; 2] };
+        let Spelled { expr: arguments, shapes } =
+            text.translate(cx, |cx| arguments(cx, spelling, tool))?;
         let grammar = &mut cx.grammar;
         let mut options = Vec::new();
         // The patterns that end alike share one copy of the arguments.
@@ -83,9 +124,7 @@ impl TurnBuilder {
             let after = self.markers.in_call(grammar, &patterns[0].after, &tool.name);
             options.push(grammar.seq([before, arguments, after]));
         }
-        let call = grammar.alt(options);
-        let call = grammar.named(format!("call-{}", tool.name), call);
-        Ok((call, ToolSyntax { name: tool.name.to_string(), shapes }))
+        Ok(Spelled { expr: grammar.alt(options), shapes })
     }
 
     /// A name is written with no escapes, even between quotes.
@@ -97,5 +136,12 @@ impl TurnBuilder {
             && !name.contains(needs_escape)
             && !reserved.any(|text| name.contains(text))
             && self.format.names.as_ref().is_none_or(|names| names.matches(name))
+    }
+}
+
+fn arguments(cx: &mut Context<'_>, spelling: &Spelling, tool: &Tool<'_>) -> Result<Spelled> {
+    match tool.parameters {
+        Some(parameters) => embedded::schema(cx, spelling, parameters, &tool.name),
+        None => Ok(Spelled::plain(spelling.notation.empty_object(&mut cx.grammar))),
     }
 }
