@@ -1,4 +1,4 @@
-"""Measures what the Python binding adds to a step: a mask filled and a token accepted.
+"""Measures what the Python binding adds to a step: a mask and a token, and to a batch's masks.
 
 The same outputs are replayed from Python and from Rust. Each output's time is its best of 300
 rounds, and Python's own loop counts as part of the binding. Needs `pip install ./python`.
@@ -19,6 +19,7 @@ import numpy as np
 import sgc
 
 ROUNDS = 300
+BATCH = 64
 MANIFEST = Path(__file__).parent.parent / "runtime" / "Cargo.toml"
 
 
@@ -49,12 +50,27 @@ def time_python(grammar: sgc.Grammar, outputs: list[list[int]], mask: object) ->
     return sum(best) / sum(map(len, outputs))
 
 
-def time_rust(grammar: sgc.Grammar, outputs: list[list[int]]) -> float:
+def time_python_batch(grammar: sgc.Grammar, beginnings: list[list[int]]) -> float:
+    matchers = [grammar.matcher() for _ in beginnings]
+    for matcher, tokens in zip(matchers, beginnings, strict=True):
+        for token in tokens:
+            matcher.accept_token(token)
+    masks = sgc.allocate_bitmask(len(matchers), len(grammar.vocabulary))
+
+    def fill() -> int:
+        start = time.perf_counter_ns()
+        sgc.fill_bitmasks(matchers, masks)
+        return time.perf_counter_ns() - start
+
+    return min(fill() for _ in range(ROUNDS))
+
+
+def time_rust(grammar: sgc.Grammar, outputs: list[list[int]], mode: str = "time") -> float:
     lines = "\n".join(" ".join(map(str, tokens)) for tokens in outputs)
     cargo = ["cargo", "run", "--quiet", "--release", "--manifest-path", str(MANIFEST)]
     with tempfile.TemporaryDirectory() as folder:
         grammar.save(artifact := f"{folder}/grammar.sgc")
-        command = [*cargo, "--example", "replay", "time", artifact]
+        command = [*cargo, "--example", "replay", mode, artifact]
         return float(subprocess.check_output(command, input=lines, text=True))
 
 
@@ -77,6 +93,10 @@ def main() -> None:
     for name, mask in masks.items():
         python = time_python(grammar, outputs, mask)
         print(f"{name}  {python:6.0f} ns   the binding adds {python - rust:.0f} ns")
+
+    beginnings = [tokens[: rng.randrange(1, len(tokens))] for tokens in rng.choices(outputs, k=BATCH)]
+    rust, python = time_rust(grammar, beginnings, "batch"), time_python_batch(grammar, beginnings)
+    print(f"{BATCH} masks: Rust {rust:.0f} ns, Python {python:.0f} ns, {python / rust:.2f} times")
 
 
 if __name__ == "__main__":

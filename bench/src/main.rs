@@ -100,6 +100,8 @@ enum Command {
         #[arg(short, long)]
         tokenizer: PathBuf,
     },
+    /// Time the compile of whole source files, on one thread and on all cores
+    Compiles(speed::compiles::Args),
     #[command(hide = true)]
     JudgeWorker,
     #[command(hide = true)]
@@ -130,6 +132,7 @@ fn main() -> Result<()> {
         Command::Grammars(args) => speed::grammars::run(&args)?,
         Command::Scaling { tokenizer } => speed::scaling::run(&tokenizer)?,
         Command::Cliffs { tokenizer } => speed::cliffs::run(&tokenizer)?,
+        Command::Compiles(args) => speed::compiles::run(&args)?,
         Command::JudgeWorker => judge::serve(),
         Command::SpeedWorker { any_order: false } => speed::Sgc::serve(),
         Command::SpeedWorker { any_order: true } => speed::SgcAnyOrder::serve(),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sgc
 
-from . import outputs, steps, tags, templates
+from . import compiles, outputs, steps, tags, templates
 
 
 def main() -> int:
@@ -18,6 +18,7 @@ def main() -> int:
         ("random", outputs),
         ("tags", tags),
         ("steps", steps),
+        ("compiles", compiles),
     ]:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument(

@@ -15,7 +15,7 @@ const STACK_SIZE: usize = 8 << 20;
 
 #[derive(clap::Args)]
 pub struct JobsArg {
-    /// How many sources to compile at once [default: one for each core]
+    /// How many threads to compile on [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
 }
@@ -85,6 +85,9 @@ impl Batch {
         jobs: &[Job<'_>],
         progress: Box<dyn JobProgress>,
     ) -> JobResults {
+        // The sources share the batch's threads, and one that is alone has them all.
+        let threads = NonZero::new(self.pool.current_num_threads() / jobs.len().max(1));
+        let compiler = &compiler.clone().with_threads(threads.unwrap_or(NonZero::<usize>::MIN));
         let compiles = self.map(jobs, |job| {
             progress.started(job.file.source.name());
             let compiled = job.file.compile(self.cache(), compiler, &job.options);

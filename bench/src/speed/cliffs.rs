@@ -40,6 +40,8 @@ pub fn run(tokenizer: &Path) -> Result<()> {
     let schema = json!({"type": "object", "properties": fields, "required": required});
     let grammar = compile(Format::JsonSchema, &schema.to_string())?;
     print_row("twenty `minLength` fields, on the smallest budget", &times_at_the_edge(&grammar)?);
+    let long = compile(Format::JsonSchema, r#"{"type": "string", "minLength": 1000}"#)?;
+    println!("\nThe smallest budget for `minLength: 1000` is {} tokens.", long.min_tokens());
     Ok(())
 }
 

@@ -5,6 +5,7 @@
 
 pub mod cliffs;
 mod collections;
+pub mod compiles;
 pub mod grammars;
 mod plot;
 pub mod report;

@@ -26,6 +26,9 @@ pub struct Header {
 #[derive(Serialize, Deserialize)]
 pub struct Row {
     pub id: String,
+    /// The steps of the first valid instance.
+    #[serde(default)]
+    pub first_steps: usize,
     pub(super) outcomes: Vec<Outcome>,
     pub new_process: Vec<Option<Duration>>,
 }
@@ -85,6 +88,9 @@ pub fn print(header: &Header, rows: &[Row], plot: Option<&Path>) -> Result<()> {
         names[0].label(),
         header.clock,
     );
+    if let Some(peer) = names.iter().position(|&name| name == Name::Llguidance) {
+        print_new_schemas(&common, names[0], peer);
+    }
     print_slowest(rows, names[0]);
     if let Some(path) = plot {
         let caption = format!(
@@ -95,6 +101,29 @@ pub fn print(header: &Header, rows: &[Row], plot: Option<&Path>) -> Result<()> {
         std::fs::write(path, plot::draw(names, &measures, &caption))?;
     }
     Ok(())
+}
+
+/// The milliseconds that an engine takes to compile a row's schema and to mask one instance.
+fn one_output(row: &Row, engine: usize) -> Option<f64> {
+    let measured = row.outcomes[engine].passed()?;
+    let steps = measured.steps.iter().take(row.first_steps).map(|&it| f64::from(it) / 1e6);
+    (row.first_steps > 0).then(|| measured.compile.as_secs_f64() * 1e3 + steps.sum::<f64>())
+}
+
+/// Sets the first engine beside llguidance, which is engine `peer`, on schemas that are used once.
+fn print_new_schemas(rows: &[&Row], name: Name, peer: usize) {
+    let own: Sorted = measured(rows, 0).map(|it| it.compile.as_secs_f64()).collect();
+    let theirs: Sorted = measured(rows, peer).map(|it| it.first_mask.as_secs_f64()).collect();
+    let ratio = |share| Some(own.quantile(share)? / theirs.quantile(share)?);
+    let [median, p99] = [0.5, 0.99].map(|share| ratio(share).unwrap_or_default());
+    let outputs = rows.iter().filter_map(|row| one_output(row, 0).zip(one_output(row, peer)));
+    let wins = outputs.clone().filter(|(own, theirs)| own < theirs).count();
+    println!(
+        "\n{}'s compile takes {median:.2} times llguidance's compile and first mask at the median, \
+         and {p99:.2} times at p99. With one output, it is the quicker on {:.1}% of the schemas.",
+        name.label(),
+        100.0 * wins as f64 / outputs.count().max(1) as f64,
+    );
 }
 
 fn kind_of(outcome: &Outcome) -> &'static str {
@@ -123,6 +152,8 @@ fn measures(rows: &[&Row], engines: usize) -> Vec<Measure> {
     let process = |engine: usize| {
         rows.iter().filter_map(|row| Some(row.new_process[engine]?.as_secs_f64() * 1e3)).collect()
     };
+    let output = |engine| rows.iter().filter_map(|row| one_output(row, engine)).collect();
+    let output: Vec<Sorted> = (0..engines).map(output).collect();
     let process: Vec<Sorted> = (0..engines).map(process).collect();
     [
         ("step, mean", "µs", true, &steps, None),
@@ -134,6 +165,7 @@ fn measures(rows: &[&Row], engines: usize) -> Vec<Measure> {
         ("new process to first mask, median", "ms", true, &process, Some(0.5)),
         ("compile, median", "ms", true, &compile, Some(0.5)),
         ("compile, p99", "ms", false, &compile, Some(0.99)),
+        ("compile and one output, median", "ms", true, &output, Some(0.5)),
         ("saved without vocabulary, median", "KiB", true, &size, Some(0.5)),
         ("saved without vocabulary, p99", "KiB", false, &size, Some(0.99)),
     ]

@@ -63,8 +63,10 @@ pub fn run(args: &Args) -> Result<()> {
             texts.push(Text { valid: it.valid, tokens: tokenizer.encode_continuation(&it.text)? });
         }
         let save_to = (rows.len() < args.processes).then(|| scratch.path().join("saved"));
+        let first_steps = texts.iter().find(|text| text.valid).map_or(0, |text| text.tokens.len());
         let job = Job { language: Language::JsonSchema, source: schema.text, texts, save_to };
-        let mut row = Row { id: schema.id, outcomes: Vec::new(), new_process: Vec::new() };
+        let mut row =
+            Row { id: schema.id, first_steps, outcomes: Vec::new(), new_process: Vec::new() };
         for (&name, worker) in engines.names.iter().zip(&mut workers) {
             let mut outcome = ask(worker, &job)?;
             for _ in 1..args.rounds {

@@ -4,6 +4,7 @@ use crate::conformance::allows;
 use sgc_bench_harness::{Engine, Language, Tokens};
 use sgc_compiler::{Compiler, Format, KeyOrder, Options, Source};
 use sgc_runtime::{Artifact, ArtifactWriter, Error, Grammar, Matcher, Token, Vocabulary};
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 const NAME: &str = "bench";
@@ -38,7 +39,7 @@ impl<const ANY_ORDER: bool> Engine for SgcEngine<ANY_ORDER> {
     type Matcher<'g> = Matcher;
 
     fn new(tokens: Tokens) -> Self {
-        Self(Compiler::new(&Sgc::vocabulary(&tokens)))
+        Self(Compiler::new(&Sgc::vocabulary(&tokens)).with_threads(NonZeroUsize::MIN))
     }
 
     fn compile(&self, language: Language, source: &str) -> Result<Grammar, String> {

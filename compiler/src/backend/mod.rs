@@ -36,7 +36,7 @@ pub(crate) struct Thresholds {
     /// The most ticks that the costs count on one token to take. More would lower the smallest
     /// budget of a long string further, and give each of its states more costs to store.
     pub ticks_per_token: u32,
-    /// How many states one thread tabulates at a time. What a walk remembers serves only those.
+    /// The fewest states that one thread tabulates at a time. What a walk remembers serves only those.
     pub states_per_part: usize,
 }
 

@@ -17,7 +17,7 @@ impl CommonSetId {
     pub const PLAIN_TEXT: Self = Self(0);
 
     /// Whether the set holds a token with these bytes.
-    pub(super) fn contains(self, bytes: &[u8]) -> bool {
+    pub fn contains(self, bytes: &[u8]) -> bool {
         let SetDefinition { leading, rest } = &DEFINITIONS[self.index()];
         let starts_well = leading.iter().zip(bytes).all(|(choices, byte)| choices.contains(byte));
         starts_well && rest.can_begin_with(bytes.get(leading.len()..).unwrap_or_default())

@@ -15,6 +15,10 @@ use trie::Trie;
 /// The most bytes that a character takes in UTF-8.
 const MAX_CHAR_BYTES: usize = 4;
 
+/// Wherever a JSON string may begin, all the tokens are allowed that have one of these and then plain
+/// text.
+pub const STRING_OPENINGS: [&[u8]; 2] = [b"\"", b" \""];
+
 /// A vocabulary, prepared for compiling.
 pub(crate) struct Lexicon {
     pub vocabulary: Vocabulary,
@@ -26,6 +30,8 @@ pub(crate) struct Lexicon {
     pub nameable: RangeSet,
     /// The tokens of each of the vocabulary's common sets.
     pub common_sets: IdVec<CommonSetId, CountedRanks>,
+    /// Sets that are too small to be dense, and that many of a table's lists hold.
+    pub common_lists: [CountedRanks; STRING_OPENINGS.len()],
 }
 
 impl Lexicon {
@@ -37,8 +43,14 @@ impl Lexicon {
             let ranks = trie.ranks_of(|token| bitset::contains(set, token));
             common_sets.push(CountedRanks::new(ranks));
         }
+        let common_lists = STRING_OPENINGS.map(|opening| {
+            let rest_of = |token| vocabulary.token_bytes(token)?.strip_prefix(opening);
+            let is_plain = |rest| CommonSetId::PLAIN_TEXT.contains(rest);
+            CountedRanks::new(trie.ranks_of(|token| rest_of(token).is_some_and(is_plain)))
+        });
         Self {
             vocabulary: vocabulary.clone(),
+            common_lists,
             trie,
             spellable: spellable(vocabulary),
             nameable: nameable(vocabulary),

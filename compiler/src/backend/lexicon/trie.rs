@@ -84,6 +84,8 @@ pub struct Trie {
     pub tokens: IdVec<Rank, u32>,
     /// The rank of each token.
     ranks: Vec<Rank>,
+    /// The child of each root for each byte. A root has so many that searching them is slow.
+    children_of_roots: Vec<[Option<TrieNodeId>; 256]>,
 }
 
 /// A text token. These sort in the order of their ranks.
@@ -117,14 +119,16 @@ impl Trie {
         for (rank, &token) in tokens.enumerate() {
             ranks[token as usize] = rank;
         }
-        let mut trie =
-            Self { nodes: IdVec::default(), last_bytes: IdVec::default(), tokens, ranks };
+        let (nodes, last_bytes, children_of_roots) = Default::default();
+        let mut trie = Self { nodes, last_bytes, tokens, ranks, children_of_roots };
         trie.add_node(0, Rank::default()..end_of_plain, 0);
         trie.add_node(0, end_of_plain..texts.next_id(), 0);
         trie.add_descendants(&texts);
         for id in trie.nodes.ids().rev() {
             trie.summarise_children(id, end_of_plain);
         }
+        let children_of = |root| std::array::from_fn(|byte| trie.child(root, byte as u8));
+        trie.children_of_roots = ROOTS.map(children_of).into();
         trie
     }
 
@@ -199,7 +203,11 @@ impl Trie {
 
     /// The node for the prefix of `node` followed by `byte`, if some token begins so.
     #[inline]
-    pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
+    pub fn child(&self, node: TrieNodeId, byte: u8) -> Option<TrieNodeId> {
+        if let Some(children) = self.children_of_roots.get(node.index()) {
+            return children[usize::from(byte)];
+        }
+        let node = &self.nodes[node];
         let position = self.next_bytes(node).binary_search(&byte).ok()?;
         Some(node.first_child.plus(position))
     }

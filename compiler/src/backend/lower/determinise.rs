@@ -10,11 +10,10 @@
 
 use super::left_recursion::Openings;
 use super::minimise::minimise;
-use super::nfa::{EmptyClosure, Nfa, NfaStateId, NfaSubset, NfaUnit};
+use super::nfa::{EmptyClosure, Nfa, NfaItem, NfaStateId, NfaUnit};
 use super::symbols::{OnSymbols, split_overlaps};
 use super::unit::{EdgeLabel, MatchEdge, Unit, UnitEdge, UnitId, UnitState, UnitStateId};
-use crate::base::{Diagnostic, Id, IdVec, Interner, Meter, define_id};
-use rustc_hash::FxHashMap;
+use crate::base::{Diagnostic, Id, IdVec, Meter, SlicePool, define_id};
 
 /// The subsets that merge several targets which any unit may have, however small it is.
 const MERGED_SUBSETS_PER_UNIT: usize = 256;
@@ -29,6 +28,7 @@ pub(super) fn determinise(
 ) -> Result<IdVec<UnitId, Unit>, Diagnostic> {
     let mut units = IdVec::filled(Unit::default(), nfa.units.len());
     let mut closure = EmptyClosure::new(nfa);
+    let mut state_of_target = IdVec::filled(None, nfa.state_count());
     let mut earlier_states = 0;
     let mut called = vec![UnitId::ROOT];
     while let Some(id) = called.pop() {
@@ -40,7 +40,7 @@ pub(super) fn determinise(
         // Any other unit leaves its empty match to its callers.
         if id == UnitId::ROOT && !nfa.is_module {
             closure.search(nfa, [start], end);
-            entry.returns = closure.subset.returns;
+            entry.returns = closure.returns();
         }
         let mut builder = UnitBuilder {
             nfa,
@@ -49,8 +49,9 @@ pub(super) fn determinise(
             meter,
             earlier_states,
             states: vec![entry].into(),
-            subsets: Interner::default(),
-            state_of_target: FxHashMap::default(),
+            subsets: SlicePool::with_capacity(state_count, state_count),
+            unit: id,
+            state_of_target: &mut state_of_target,
             merges_left: MERGED_SUBSETS_PER_UNIT + MERGED_SUBSETS_PER_NFA_STATE * state_count,
         };
         builder.build(&openings[id])?;
@@ -66,7 +67,7 @@ pub(super) fn determinise(
 }
 
 define_id! {
-    /// An [`NfaSubset`] of one unit.
+    /// A subset of the NFA states of one unit.
     struct NfaSubsetId;
 }
 
@@ -94,9 +95,11 @@ struct UnitBuilder<'a, 'm> {
     /// The states that other units have made, which count towards the same limit.
     earlier_states: usize,
     states: IdVec<UnitStateId, UnitState>,
-    subsets: Interner<NfaSubsetId, NfaSubset>,
-    /// The state for each NFA state that was an edge's only target. This saves most searches.
-    state_of_target: FxHashMap<NfaStateId, UnitStateId>,
+    subsets: SlicePool<NfaSubsetId, NfaItem>,
+    unit: UnitId,
+    /// The state for each NFA state that was an edge's only target, and the last unit in which it
+    /// was one. This saves most searches.
+    state_of_target: &'a mut IdVec<NfaStateId, Option<(UnitId, UnitStateId)>>,
     /// How many more subsets may merge several targets.
     merges_left: usize,
 }
@@ -112,7 +115,7 @@ impl UnitBuilder<'_, '_> {
         let mut subset = NfaSubsetId::from_index(0);
         while subset.index() < self.subsets.len() {
             nfa_edges.clear();
-            nfa_edges.extend(self.subsets[subset].edges(self.nfa));
+            nfa_edges.extend(self.nfa.edges_of_subset(&self.subsets[subset]));
             group_by_label(&mut nfa_edges, &mut buffer);
             self.states[subset.state()].edges = self.merge_edges(&nfa_edges)?;
             subset = subset.plus(1);
@@ -127,7 +130,7 @@ impl UnitBuilder<'_, '_> {
     ) -> Result<Vec<UnitEdge>, Diagnostic> {
         self.meter.spend(nfa_edges.len())?;
         self.meter.check_states(self.earlier_states + self.states.len())?;
-        let mut edges = Vec::new();
+        let mut edges = Vec::with_capacity(nfa_edges.len());
         for group in nfa_edges.chunk_by(|a, b| a.ticks == b.ticks && a.label == b.label) {
             if group.len() > 1
                 && let Some(state) = self.state_for_all_targets(group)?
@@ -143,15 +146,14 @@ impl UnitBuilder<'_, '_> {
     }
 
     fn state_for_target(&mut self, target: NfaStateId) -> Result<UnitStateId, Diagnostic> {
-        if let Some(&state) = self.state_of_target.get(&target) {
+        if let Some((unit, state)) = self.state_of_target[target]
+            && unit == self.unit
+        {
             return Ok(state);
         }
         self.meter.spend(self.closure.search(self.nfa, [target], self.end))?;
-        let state = match self.subsets.find(&self.closure.subset) {
-            Some(subset) => subset.state(),
-            None => self.add_state_for_last_search(),
-        };
-        self.state_of_target.insert(target, state);
+        let state = self.state_for_last_search();
+        self.state_of_target[target] = Some((self.unit, state));
         Ok(state)
     }
 
@@ -169,13 +171,15 @@ impl UnitBuilder<'_, '_> {
             return Ok(None);
         }
         self.merges_left -= 1;
-        Ok(Some(self.add_state_for_last_search()))
+        Ok(Some(self.state_for_last_search()))
     }
 
-    fn add_state_for_last_search(&mut self) -> UnitStateId {
-        let subset = &self.closure.subset;
-        self.subsets.intern(subset.clone());
-        self.states.push(UnitState { returns: subset.returns, edges: Vec::new() })
+    fn state_for_last_search(&mut self) -> UnitStateId {
+        let state = self.subsets.intern(&self.closure.subset).state();
+        if state == self.states.next_id() {
+            self.states.push(UnitState { returns: self.closure.returns(), edges: Vec::new() });
+        }
+        state
     }
 }
 
@@ -185,6 +189,9 @@ fn group_by_label(
     edges: &mut Vec<MatchEdge<NfaStateId>>,
     buffer: &mut Vec<OnSymbols<UnlabelledEdge>>,
 ) {
+    if edges.len() < 2 {
+        return;
+    }
     edges.retain(|&MatchEdge { ticks, label, to }| match label {
         EdgeLabel::Symbols(symbols) => {
             buffer.push(OnSymbols { symbols, value: UnlabelledEdge { ticks, to } });

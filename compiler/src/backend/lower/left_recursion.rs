@@ -24,7 +24,7 @@ pub(super) fn remove(nfa: &mut Nfa, meter: &mut Meter<'_>) -> Result<Openings, D
     let mut openings = Openings::default();
     for unit in nfa.units.iter() {
         meter.spend(closure.search(nfa, [unit.start], unit.end))?;
-        openings.push(closure.subset.edges(nfa).collect());
+        openings.push(nfa.edges_of_subset(&closure.subset).collect());
     }
     for group in groups_that_begin_with_each_other(&openings) {
         turn_calls_into_loops(&group, nfa, &mut openings)?;

@@ -41,6 +41,8 @@ pub(super) struct StateFacts {
     pub returning: Option<Box<ReturnFacts>>,
     pub text: TextFacts,
     pub openness: Openness,
+    /// Whether it can be [split](AnnotatedDfa::split_call) into a module's state and its caller.
+    pub calls_module: bool,
     /// Present if a separator of distinct members has just been read. It says whether only the
     /// walk's first frame has read one.
     pub follows_separator: Option<bool>,
@@ -129,12 +131,13 @@ impl<'a> AnnotatedDfa<'a> {
             let returning = self.return_facts(&heads);
             let text = TextFacts::new(returning.as_deref());
             let follows_separator = self.follows_separator(&heads);
-            let openness = Openness::Unknown;
+            let (openness, calls_module) = (Openness::Unknown, self.calls_module(&heads));
             self.known_facts.push(StateFacts {
                 ending,
                 returning,
                 text,
                 openness,
+                calls_module,
                 follows_separator,
             });
         }
@@ -241,9 +244,14 @@ impl<'a> AnnotatedDfa<'a> {
         is_alone.then_some(call)
     }
 
-    /// Whether the first head of `state` is in a module.
-    pub fn is_imported(&self, state: LazyStateId) -> bool {
-        self.dfa.heads(state)[0].state.index() >= self.lowered.root.state_count()
+    /// See [`StateFacts::calls_module`].
+    fn calls_module(&self, heads: &[Frame]) -> bool {
+        let [head] = heads else { return false };
+        let is_imported = |state: StateId| state.index() >= self.lowered.root.state_count();
+        match self.only_call(head.state) {
+            Some(call) => is_imported(call.entry),
+            None => is_imported(head.state) && self.dfa.stepper.stacks.top(head.below).is_some(),
+        }
     }
 }
 

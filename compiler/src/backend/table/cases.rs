@@ -11,6 +11,7 @@ use super::sets::{TokenSetStore, ranks_of, token_count};
 use super::watches::Watches;
 use crate::backend::Thresholds;
 use crate::backend::lexicon::Lexicon;
+use crate::backend::lexicon::trie::Trie;
 use crate::backend::lower::UnitFacts;
 use crate::base::Id;
 use sgc_runtime::internal::automaton::{Automaton, UNBOUNDED};
@@ -23,6 +24,7 @@ pub(super) struct CaseMaker<'a> {
     pub sets: TokenSetStore<'a>,
     pub overhangs: Overhangs,
     watches: Watches<'a>,
+    trie: &'a Trie,
     thresholds: Thresholds,
 }
 
@@ -34,6 +36,7 @@ impl<'a> CaseMaker<'a> {
             sets: TokenSetStore::new(lexicon, entry_count),
             overhangs: first_overhangs(),
             watches: Watches::new(&lexicon.trie),
+            trie: &lexicon.trie,
             thresholds,
         }
     }
@@ -48,6 +51,7 @@ impl<'a> CaseMaker<'a> {
         let watch_cases = self.watches.cases(findings, &mut self.sets);
         findings.join_runs();
         let WalkFindings { runs, return_points, .. } = findings;
+        drop_needless_returns(return_points, runs, self.trie);
         self.cases.clear();
         self.cases.extend(take_per_char_cases(runs, &mut self.sets));
         if unit.greatest_max != UNBOUNDED {
@@ -61,7 +65,7 @@ impl<'a> CaseMaker<'a> {
         let many = self.thresholds.many_returns;
         let for_overhangs = overhang_cases(return_points, automaton, &mut self.overhangs, many);
         // One case can hold both tokens and an overhang. Every uncounted state's entry is like this.
-        if let [tokens] = &mut self.cases[first_for_tokens..]
+        if let [tokens, ..] = &mut self.cases[first_for_tokens..]
             && let [overhang] = for_overhangs[..]
             && tokens.guard() == overhang.guard()
         {
@@ -77,8 +81,9 @@ impl<'a> CaseMaker<'a> {
         let groups = runs.chunk_by(|a, b| a.guard == b.guard);
         let Some(guard) = summary_guard(groups.clone().map(|group| group[0].guard), automaton)
         else {
-            let case_of = |group| self.sets.case_allowing(group).with_guard(group[0].guard);
-            self.cases.extend(groups.map(case_of));
+            for group in groups {
+                self.sets.add_cases(group, group[0].guard, &mut self.cases);
+            }
             return;
         };
         if !self.sets.are_few(runs) {
@@ -96,6 +101,16 @@ impl<'a> CaseMaker<'a> {
             case.first_listed = case.end_listed;
         }
     }
+}
+
+/// Drops the `points` whose tokens are all allowed anyway, by the sorted and joined `runs`.
+fn drop_needless_returns(points: &mut Vec<ReturnPoint>, runs: &[TokenRun], trie: &Trie) {
+    points.retain(|point| {
+        let below = trie.nodes[point.node].ranks_below();
+        let count =
+            runs.partition_point(|run| (run.guard, run.start) <= (Guard::ALWAYS, below.start));
+        !runs[..count].last().is_some_and(|run| run.guard == Guard::ALWAYS && run.end >= below.end)
+    });
 }
 
 /// Removes those of the sorted `runs` whose guard is [`Guard::PerChar`].

@@ -3,7 +3,7 @@
 use super::part::{
     CaseListId, EntryKey, Overhangs, PartEntry, TablePart, TokenListId, first_overhangs,
 };
-use crate::backend::offsets::first_of_each;
+use crate::backend::offsets::{first_of_each, in_order_of_keys};
 use crate::base::{Id, IdVec, SlicePool};
 use rustc_hash::FxHashSet;
 use sgc_runtime::internal::automaton::{Automaton, StateId};
@@ -142,14 +142,8 @@ impl<'a> TableLinker<'a> {
                 worst_cost: entry.worst_cost,
             }
         };
-        let Some(any) = self.entries.first() else { return IdVec::default() };
-        let mut sorted = IdVec::filled(stored(any), self.entries.len());
-        let mut next_free = first_entries.clone();
-        for entry in &self.entries {
-            let position = &mut next_free[entry.key.state];
-            sorted[*position] = stored(entry);
-            *position = position.plus(1);
-        }
+        let mut sorted =
+            in_order_of_keys(&self.entries, first_entries, |it| (it.key.state, stored(it)));
         for ends in first_entries.windows(2) {
             let of_state = &mut (*sorted)[ends[0].index()..ends[1].index()];
             of_state.sort_unstable_by_key(|entry| entry.overhang);

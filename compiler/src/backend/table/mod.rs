@@ -49,6 +49,10 @@ use sgc_runtime::internal::automaton::{EdgeTarget, StateId};
 use sgc_runtime::internal::table::TableArrays;
 use shared_findings::SharedFindings;
 
+/// The most parts that a fragment's states are cut into. Each part works out some things anew that
+/// another has, so more would cost more time in all, to keep more cores busy.
+const MAX_PARTS: usize = 16;
+
 /// How far the modules of an automaton have been tabulated.
 #[derive(Default)]
 pub(super) struct ImportedTables {
@@ -115,7 +119,8 @@ fn tabulate_root(
     let mut parts = Vec::new();
     let mut steps = 0;
     if states.len() >= 2 * inputs.thresholds.states_per_part {
-        let items: Vec<_> = states.chunks(inputs.thresholds.states_per_part).collect();
+        let part_size = inputs.thresholds.states_per_part.max(states.len().div_ceil(MAX_PARTS));
+        let items: Vec<_> = states.chunks(part_size).collect();
         let budget = allowance.meter(Work::Table).steps_left().saturating_sub(inputs.earlier_steps);
         let jobs = Jobs { items: &items, budget, are_large: true };
         let results = jobs.run(allowance, |states, allowance| {

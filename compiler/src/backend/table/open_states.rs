@@ -4,11 +4,16 @@
 //! plain character is ever refused. So the whole of the trie's first root is allowed there. What is
 //! left is the second root, and few of its tokens begin with a letter. Most states of such a key
 //! have the same edges on the bytes that matter, and so the same entry. They have one *likeness*.
+//!
+//! One reading that takes the text is enough. So a search follows a single head, and has no regard
+//! for returns: what a token could do in the frames below adds nothing once it is allowed.
 
 use super::annotated_dfa::AnnotatedDfa;
 use crate::base::define_id;
-use sgc_runtime::internal::automaton::{Action, Symbol, UNBOUNDED};
+use rustc_hash::FxHashSet;
+use sgc_runtime::internal::automaton::{Action, EdgeTarget, StateId, Symbol, UNBOUNDED};
 use sgc_runtime::internal::cost::add_costs;
+use sgc_runtime::internal::frame::Frame;
 use sgc_runtime::internal::lazy_dfa::LazyStateId;
 use sgc_runtime::internal::table::Guard;
 
@@ -78,6 +83,8 @@ pub(super) enum Openness {
 /// A search for a state that is not open, among those that plain text leads to.
 struct Search {
     reached: Vec<(LazyStateId, Phase)>,
+    /// The calls on characters beyond ASCII that have been followed. The states of a key share one.
+    long_calls: FxHashSet<(Frame, Action)>,
     worst_cost: u32,
     /// Whether a callee may be searched on its own. A search for one does not do so in turn.
     may_split: bool,
@@ -109,7 +116,22 @@ impl AnnotatedDfa<'_> {
     /// Settles the openness of `start`, and of all the states that are met on the way.
     #[inline(never)]
     fn search(&mut self, start: LazyStateId, phase: Phase, may_split: bool) {
-        let mut search = Search { reached: Vec::new(), worst_cost: 0, may_split };
+        if self.dfa.heads(start).len() > 1 {
+            let cost = self.dfa.heads(start).to_vec().into_iter().find_map(|head| {
+                let alone = self.dfa.state_of(&[head]);
+                self.facts(alone);
+                self.cost_if_open_in(alone, phase, may_split)
+            });
+            self.known_facts[start].openness =
+                cost.map_or(Openness::Closed, |cost| Openness::Open(phase, cost));
+            return;
+        }
+        let mut search = Search {
+            reached: Vec::new(),
+            long_calls: FxHashSet::default(),
+            worst_cost: 0,
+            may_split,
+        };
         let most_states = 2 * self.lowered.automaton.state_count() + EXTRA_STATES_VISITED;
         let mut is_open = self.reach(start, phase, &mut search);
         let mut done = 0;
@@ -142,17 +164,40 @@ impl AnnotatedDfa<'_> {
         search.reached.push((state, phase));
         search.worst_cost = search.worst_cost.max(facts.ending.worst_cost);
         *facts.ending.guards == [Guard::ALWAYS]
-            && facts.returning.is_none()
             && facts.follows_separator.is_none()
             && self.dfa.heads(state).iter().all(|head| head.need == 0 && head.room == UNBOUNDED)
     }
 
+    /// The state of one head of `target`. One that has stayed in the frame of `source` is best, since
+    /// calls could go on making new states.
+    fn one_head_of(&mut self, target: LazyStateId, source: LazyStateId) -> Option<LazyStateId> {
+        let heads = self.dfa.heads(target);
+        if heads.len() == 1 {
+            return Some(target);
+        }
+        let below = self.dfa.heads(source)[0].below;
+        let head = *heads.iter().find(|head| head.below == below).or(heads.first())?;
+        Some(self.dfa.state_of(&[head]))
+    }
+
+    /// If one call takes all the characters beyond ASCII in `state`, all that decides where they lead.
+    fn call_for_long_characters(&self, state: LazyStateId) -> Option<(Frame, Action)> {
+        let [head] = self.dfa.heads(state)[..] else { return None };
+        let automaton = &self.lowered.automaton;
+        let edge = automaton.edges(head.state).last()?;
+        let takes_all = edge.lo <= 0xC2 && edge.hi >= 0xF4 && edge.action.is_sole();
+        let is_call = matches!(edge.action.target(), EdgeTarget::Call(_));
+        let frame = Frame { state: StateId::START, ..head };
+        (takes_all && is_call && !automaton.state(head.state).returns())
+            .then_some((frame, edge.action))
+    }
+
     /// Reaches all that one byte of plain text leads to from `state`.
     fn follow_moves(&mut self, state: LazyStateId, phase: Phase, search: &mut Search) -> bool {
-        // An open callee never returns in plain text, so its caller makes no difference.
+        // The caller of an open callee makes no difference.
         if search.may_split
+            && self.known_facts[state].calls_module
             && let Some(call) = self.split_call(state)
-            && self.is_imported(call.callee)
         {
             self.facts(call.callee);
             if let Some(cost) = self.cost_if_open_in(call.callee, phase, false) {
@@ -161,11 +206,19 @@ impl AnnotatedDfa<'_> {
                 return true;
             }
         }
-        for &(lo, hi, next_phase) in phase.moves() {
+        let mut moves = phase.moves();
+        if phase == Phase::Between
+            && let Some(call) = self.call_for_long_characters(state)
+            && !search.long_calls.insert(call)
+        {
+            moves = &moves[..moves.partition_point(|(lo, ..)| lo.is_ascii())];
+        }
+        for &(lo, hi, next_phase) in moves {
             let mut byte = Symbol::from(lo);
             while byte <= hi.into() {
                 let (target, alike) = self.dfa.step(state, byte);
-                if target == LazyStateId::DEAD || !self.reach(target, next_phase, search) {
+                let Some(target) = self.one_head_of(target, state) else { return false };
+                if !self.reach(target, next_phase, search) {
                     return false;
                 }
                 byte = alike.hi.saturating_add(1);

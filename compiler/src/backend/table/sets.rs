@@ -2,15 +2,16 @@
 //!
 //! A set is based on the largest dense set within it, whether that is one of the vocabulary's
 //! common sets or one of the table's own. It becomes a dense set itself only if too many tokens
-//! would be left to list.
+//! would be left to list. The lexicon's common lists are taken out of what is listed, and get cases
+//! of their own.
 
 use super::findings::TokenRun;
 use super::part::TokenListId;
-use crate::backend::lexicon::Lexicon;
 use crate::backend::lexicon::ranks::{CountedRanks, Rank, RankSet};
+use crate::backend::lexicon::{Lexicon, STRING_OPENINGS};
 use crate::base::{Id, IdVec, SlicePool};
 use rustc_hash::FxHashMap;
-use sgc_runtime::internal::table::{DenseSet, MaskCase, OwnSetId, TokenListPosition};
+use sgc_runtime::internal::table::{DenseSet, Guard, MaskCase, OwnSetId, TokenListPosition};
 use sgc_runtime::internal::{CommonSetId, bitset, char_count, common_set};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -24,6 +25,12 @@ const WORDS_COPIED_PER_BIT_SET: u64 = 16;
 /// A list may have one token for each this many words of a dense set. A longer one saves too little
 /// space to be worth setting its bits one by one.
 const WORDS_PER_LISTED_TOKEN: u64 = 2;
+
+/// The fewest tokens for which a common list is worth a case of its own.
+const FEWEST_COMMON_TOKENS: u64 = 32;
+
+/// The cases that together allow a set, apart from their guards.
+type SetCases = [Option<MaskCase>; STRING_OPENINGS.len() + 1];
 
 /// A set of tokens, as a dense set and the tokens that it leaves over.
 pub(super) struct SplitSet {
@@ -40,8 +47,12 @@ pub(super) struct TokenSetStore<'a> {
     own_sets: IdVec<OwnSetId, CountedRanks>,
     /// The words in a dense set.
     width: usize,
-    /// The case for each set that was large enough to have a dense part.
-    large_sets: FxHashMap<RankSet, MaskCase>,
+    /// The cases for each set that was large enough to be split.
+    large_sets: FxHashMap<RankSet, SetCases>,
+    /// The same for those that have to be one case, since a summary counts them.
+    whole_sets: FxHashMap<RankSet, MaskCase>,
+    /// The fewest tokens that such a set has.
+    fewest_split_tokens: u64,
     /// Space for the tokens of a list, or the words of a dense set.
     buffer: Vec<u32>,
 }
@@ -50,13 +61,17 @@ impl<'a> TokenSetStore<'a> {
     /// A store with space for about this many short lists.
     pub fn new(lexicon: &'a Lexicon, list_count: usize) -> Self {
         const TOKENS_PER_LIST: usize = 16;
+        let width = common_set(&lexicon.vocabulary, CommonSetId::PLAIN_TEXT).len();
+        let list_sizes = useful_lists(lexicon).map(|list| list.count);
         Self {
             lexicon,
+            fewest_split_tokens: list_sizes.fold(fewest_dense_tokens(width), u64::min),
             lists: SlicePool::with_capacity(list_count, TOKENS_PER_LIST * list_count),
             own_bitsets: SlicePool::default(),
             own_sets: IdVec::default(),
-            width: common_set(&lexicon.vocabulary, CommonSetId::PLAIN_TEXT).len(),
+            width,
             large_sets: FxHashMap::default(),
+            whole_sets: FxHashMap::default(),
             buffer: Vec::new(),
         }
     }
@@ -72,18 +87,47 @@ impl<'a> TokenSetStore<'a> {
         self.lexicon.vocabulary.token_bytes(token).map_or(0, char_count) as u32
     }
 
-    /// The case that always holds, and allows the tokens of `runs`.
+    /// Adds to `cases` some that allow the tokens of `runs` under `guard`.
+    pub fn add_cases(&mut self, runs: &[TokenRun], guard: Guard, cases: &mut Vec<MaskCase>) {
+        if token_count(runs) < self.fewest_split_tokens {
+            cases.push(
+                self.case_listing(runs.iter().map(|run| run.start..run.end)).with_guard(guard),
+            );
+            return;
+        }
+        let ranks = ranks_of(runs);
+        let known =
+            self.large_sets.get(&ranks).copied().unwrap_or_else(|| self.add_large_set(ranks));
+        cases.extend(known.into_iter().flatten().map(|case| case.with_guard(guard)));
+    }
+
+    fn add_large_set(&mut self, ranks: RankSet) -> SetCases {
+        let SplitSet { dense, mut rest } = self.split(ranks.clone(), &RankSet::default());
+        let mut cases = SetCases::default();
+        for (case, list) in cases[1..].iter_mut().zip(useful_lists(self.lexicon)) {
+            if list.ranks.is_within(&rest) {
+                rest = rest.minus(&list.ranks);
+                *case = Some(self.case_listing(list.ranks.ranges()));
+            }
+        }
+        cases[0] = Some(self.case_listing(rest.ranges()).with_dense_set(dense))
+            .filter(MaskCase::has_tokens);
+        self.large_sets.insert(ranks, cases);
+        cases
+    }
+
+    /// One case that always holds, and allows the tokens of `runs`.
     pub fn case_allowing(&mut self, runs: &[TokenRun]) -> MaskCase {
-        if token_count(runs) < self.fewest_dense_tokens() {
+        if token_count(runs) < fewest_dense_tokens(self.width) {
             return self.case_listing(runs.iter().map(|run| run.start..run.end));
         }
         let ranks = ranks_of(runs);
-        if let Some(&case) = self.large_sets.get(&ranks) {
+        if let Some(&case) = self.whole_sets.get(&ranks) {
             return case;
         }
         let split = self.split(ranks.clone(), &RankSet::default());
         let case = self.case_listing(split.rest.ranges()).with_dense_set(split.dense);
-        self.large_sets.insert(ranks, case);
+        self.whole_sets.insert(ranks, case);
         case
     }
 
@@ -111,7 +155,7 @@ impl<'a> TokenSetStore<'a> {
     /// Splits `ranks` into a dense set and the rest. The dense set may also hold tokens of
     /// `harmless`, which the caller allows anyway.
     pub fn split(&mut self, ranks: RankSet, harmless: &RankSet) -> SplitSet {
-        if ranks.count() < self.fewest_dense_tokens() {
+        if ranks.count() < fewest_dense_tokens(self.width) {
             return SplitSet { dense: None, rest: ranks };
         }
         let base = if harmless.is_empty() {
@@ -139,10 +183,6 @@ impl<'a> TokenSetStore<'a> {
         SplitSet { dense: Some(DenseSet::Own(id)), rest: RankSet::default() }
     }
 
-    fn fewest_dense_tokens(&self) -> u64 {
-        (self.width as u64 / WORDS_COPIED_PER_BIT_SET).max(1)
-    }
-
     fn tokens_of(&self, set: DenseSet) -> &CountedRanks {
         match set {
             DenseSet::Common(id) => &self.lexicon.common_sets[id],
@@ -154,7 +194,7 @@ impl<'a> TokenSetStore<'a> {
         let common = self.lexicon.common_sets.ids().map(DenseSet::Common);
         let older_count = self.own_sets.len().saturating_sub(OWN_SETS_TRIED);
         let own = self.own_sets.ids().skip(older_count).map(DenseSet::Own);
-        let useful_sizes = self.fewest_dense_tokens()..=ranks.count();
+        let useful_sizes = fewest_dense_tokens(self.width)..=ranks.count();
 
         let mut candidates: Vec<_> = common.chain(own).collect();
         candidates.retain(|&set| useful_sizes.contains(&self.tokens_of(set).count));
@@ -178,6 +218,15 @@ impl<'a> TokenSetStore<'a> {
         }
         self.own_bitsets.intern(&self.buffer)
     }
+}
+
+/// The fewest tokens that are worth a dense set of `width` words.
+fn fewest_dense_tokens(width: usize) -> u64 {
+    (width as u64 / WORDS_COPIED_PER_BIT_SET).max(1)
+}
+
+fn useful_lists(lexicon: &Lexicon) -> impl Iterator<Item = &CountedRanks> {
+    lexicon.common_lists.iter().filter(|list| list.count >= FEWEST_COMMON_TOKENS)
 }
 
 pub(super) fn token_count(runs: &[TokenRun]) -> u64 {

@@ -26,8 +26,10 @@ pub(super) struct TextFacts {
     text_move: Option<TextMove>,
     /// The classes whose bytes all make the text move.
     moving_classes: ByteClasses,
-    /// The classes with a byte that does something else, or that could also follow a return.
+    /// The classes with a byte that does something else.
     other_classes: ByteClasses,
+    /// The classes that could also follow a return. That matters only if a guard may not hold.
+    following_classes: ByteClasses,
 }
 
 /// Where ordinary text takes a state: to itself in a loop, or one step along a chain.
@@ -54,14 +56,15 @@ pub(super) struct WholeSubtree {
 impl TextFacts {
     /// The facts of a state for which no class has been tested yet.
     pub fn new(returning: Option<&ReturnFacts>) -> Self {
-        let mut other_classes = ByteClasses::IRREGULAR;
+        let mut following_classes = ByteClasses::NONE;
         if let Some(ReturnFacts { follow, .. }) = returning {
-            other_classes |= ByteClasses::of_ascii(follow.ascii_bytes());
+            following_classes = ByteClasses::of_ascii(follow.ascii_bytes());
             if follow.has_non_ascii_byte() {
-                other_classes |= ByteClasses::NON_ASCII;
+                following_classes |= ByteClasses::NON_ASCII;
             }
         }
-        Self { text_move: None, moving_classes: ByteClasses::NONE, other_classes }
+        let (moving_classes, other_classes) = (ByteClasses::NONE, ByteClasses::IRREGULAR);
+        Self { text_move: None, moving_classes, other_classes, following_classes }
     }
 }
 
@@ -94,7 +97,10 @@ impl AnnotatedDfa<'_> {
             let text_move = self.text_move_on(state, node.classes_below)?;
             let whole = whole
                 .get_or_insert(WholeSubtree { ticks_per_char: text_move.ticks, worst_cost: 0 });
-            if whole.ticks_per_char != text_move.ticks {
+            let facts = &self.known_facts[state];
+            let may_need_return = facts.text.following_classes.overlaps(node.classes_below)
+                && (whole.ticks_per_char || *facts.ending.guards != [Guard::ALWAYS]);
+            if whole.ticks_per_char != text_move.ticks || may_need_return {
                 return None;
             }
             whole.worst_cost = whole.worst_cost.max(text_move.worst_cost);

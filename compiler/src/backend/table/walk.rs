@@ -120,7 +120,7 @@ impl<'a> TrieWalker<'a> {
     #[inline]
     pub fn likeness(&mut self, state: StateId) -> Result<Option<(Likeness, u32)>, Stopped> {
         let automaton = &self.states.lowered.automaton;
-        if !self.is_wide(state) || automaton.state(state).returns() {
+        if !self.is_wide(state) {
             return Ok(None);
         }
         self.bound_memory();
@@ -276,7 +276,11 @@ impl<'a> TrieWalker<'a> {
 
             let node = &trie.nodes[child.node];
             self.allow_own_tokens(child);
-            if self.allow_whole_subtree(node, child.state) {
+            // A module knows its own shortcuts, so they are not looked for again with each caller.
+            let asks_module = memo_levels > 0 && self.states.known_facts[child.state].calls_module;
+            if node.child_count() == 0
+                || !asks_module && self.allow_whole_subtree(node, child.state)
+            {
                 continue;
             }
             self.note_return(child);

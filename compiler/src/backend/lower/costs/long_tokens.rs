@@ -25,7 +25,6 @@ pub(super) fn add_arrivals(unit: &Unit, trie: &Trie, arrivals: &mut Vec<Arrival>
             && let Some((node, state)) = pending.pop()
         {
             let is_first_byte = ROOTS.contains(&node);
-            let node = &trie.nodes[node];
             for &edge in &unit.states[state].edges {
                 let Some(byte) = byte_in_long_token(edge.label) else { continue };
                 let Some(child) = trie.child(node, byte) else { continue };

@@ -12,7 +12,7 @@
 use super::{Costs, UnitCosts, long_tokens};
 use crate::backend::lexicon::trie::Trie;
 use crate::backend::lower::unit::{MatchEdge, Unit, UnitStateId};
-use crate::backend::offsets::first_of_each;
+use crate::backend::offsets::{first_of_each, in_order_of_keys};
 use crate::base::{Diagnostic, Id, IdVec, Meter, define_id};
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::cost::{NEVER, add_costs};
@@ -29,6 +29,7 @@ define_id! {
 
 /// A way into a state: an edge, or a token that spans several edges. A token has the label of its
 /// last edge, so it costs what one symbol does.
+#[derive(Clone, Copy)]
 pub(super) struct Arrival {
     pub from: UnitStateId,
     pub edge: MatchEdge<UnitStateId>,
@@ -53,7 +54,7 @@ pub(super) struct Routes<'a> {
 impl<'a> Routes<'a> {
     /// Tokens of up to `most_ticks` ticks are looked for.
     pub fn new(unit: &'a Unit, trie: &Trie, most_ticks: u32) -> Self {
-        let mut arrivals = Vec::new();
+        let mut arrivals = Vec::with_capacity(4 * unit.states.len());
         for (from, state) in unit.states.enumerate() {
             arrivals.extend(state.edges.iter().map(|&edge| Arrival { from, edge }));
         }
@@ -63,10 +64,10 @@ impl<'a> Routes<'a> {
         } else {
             long_tokens::add_arrivals(unit, trie, &mut arrivals);
         }
-        arrivals.sort_unstable_by_key(|arrival| arrival.edge.to);
         let targets = arrivals.iter().map(|arrival| arrival.edge.to);
         let first_arrivals = first_of_each(unit.states.len(), targets);
-        Self { unit, arrivals: arrivals.into(), first_arrivals, leaps }
+        let arrivals = in_order_of_keys(&arrivals, &first_arrivals, |it| (it.edge.to, *it));
+        Self { unit, arrivals, first_arrivals, leaps }
     }
 
     pub fn state_count(&self) -> usize {

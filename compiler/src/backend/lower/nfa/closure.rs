@@ -9,12 +9,14 @@ use crate::base::{Id, IdVec, define_id};
 
 define_id! {
     /// A state, and whether the way to it crossed a tick edge. The lowest bit holds the latter.
-    struct NfaItem;
+    pub(in crate::backend::lower) struct NfaItem;
 }
 
 impl NfaItem {
     /// How many items each state has.
     const PER_STATE: usize = 2;
+    /// Stands for the end of a unit.
+    const END: Self = Self(u32::MAX);
 
     fn new(state: NfaStateId, ticks: bool) -> Self {
         Self::from_index(state.index() * Self::PER_STATE + usize::from(ticks))
@@ -29,19 +31,18 @@ impl NfaItem {
     }
 }
 
-/// All that matters of a set of states: what it can match next, and whether its unit can end.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(in crate::backend::lower) struct NfaSubset {
-    /// The items that have an edge that matches something, sorted.
-    items: Vec<NfaItem>,
-    pub returns: bool,
-}
+/// All that matters of a set of states: the items that have an edge that matches something, sorted,
+/// and then [`NfaItem::END`] if their unit can end.
+pub(in crate::backend::lower) type NfaSubset = [NfaItem];
 
-impl NfaSubset {
-    /// The edges by which it can match something.
-    pub fn edges(&self, nfa: &Nfa) -> impl Iterator<Item = MatchEdge<NfaStateId>> {
-        self.items.iter().flat_map(move |&item| {
-            nfa.edges(item.state()).filter_map(move |NfaEdge { label, to }| match label {
+impl Nfa {
+    /// The edges by which `subset` can match something.
+    pub fn edges_of_subset(
+        &self,
+        subset: &NfaSubset,
+    ) -> impl Iterator<Item = MatchEdge<NfaStateId>> {
+        subset.iter().filter(|&&item| item != NfaItem::END).flat_map(move |&item| {
+            self.edges(item.state()).filter_map(move |NfaEdge { label, to }| match label {
                 NfaLabel::Match(label) => Some(MatchEdge { ticks: item.ticks(), label, to }),
                 NfaLabel::Empty | NfaLabel::Tick => None,
             })
@@ -52,7 +53,7 @@ impl NfaSubset {
 /// Follows empty edges, and keeps its buffers from one search to the next.
 pub(in crate::backend::lower) struct EmptyClosure {
     /// What the last search found.
-    pub subset: NfaSubset,
+    pub subset: Vec<NfaItem>,
     /// The number of the last search. Numbering them saves clearing `last_reached_in`.
     search: u32,
     last_reached_in: IdVec<NfaItem, u32>,
@@ -62,7 +63,7 @@ pub(in crate::backend::lower) struct EmptyClosure {
 impl EmptyClosure {
     pub fn new(nfa: &Nfa) -> Self {
         Self {
-            subset: NfaSubset::default(),
+            subset: Vec::new(),
             search: 0,
             last_reached_in: IdVec::filled(0, nfa.state_count() * NfaItem::PER_STATE),
             pending: Vec::new(),
@@ -78,7 +79,7 @@ impl EmptyClosure {
         end: NfaStateId,
     ) -> usize {
         self.search += 1;
-        self.subset.items.clear();
+        self.subset.clear();
         self.pending.extend(states.into_iter().map(|state| NfaItem::new(state, false)));
         let mut steps = 0;
         while let Some(item) = self.pending.pop() {
@@ -96,11 +97,18 @@ impl EmptyClosure {
                 }
             }
             if can_match {
-                self.subset.items.push(item);
+                self.subset.push(item);
             }
         }
-        self.subset.items.sort_unstable();
-        self.subset.returns = self.last_reached_in[NfaItem::new(end, false)] == self.search;
+        self.subset.sort_unstable();
+        if self.last_reached_in[NfaItem::new(end, false)] == self.search {
+            self.subset.push(NfaItem::END);
+        }
         steps
+    }
+
+    /// Whether the unit can end in the last subset.
+    pub fn returns(&self) -> bool {
+        self.subset.last() == Some(&NfaItem::END)
     }
 }

@@ -7,7 +7,7 @@ mod closure;
 mod counts;
 
 pub(super) use build::build;
-pub(super) use closure::{EmptyClosure, NfaSubset};
+pub(super) use closure::{EmptyClosure, NfaItem};
 
 use super::unit::{EdgeLabel, UnitId};
 use crate::base::grammar::RuleId;

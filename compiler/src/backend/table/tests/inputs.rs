@@ -90,7 +90,9 @@ struct Generator<'a> {
 impl Generator<'_> {
     /// Some rules. The first is matched after this many optional items, as an object's keys are.
     fn grammar(rng: &mut Rng, optional_items: usize, has_modules: bool) -> GrammarForm {
-        let mut this = Generator::with_rules(rng, GrammarForm::default(), has_modules, 2, 5);
+        let module_depth = if optional_items == 0 { 2 } else { 1 };
+        let mut this =
+            Generator::with_rules(rng, GrammarForm::default(), has_modules, module_depth, 5);
         let mut items = Vec::new();
         for _ in 0..optional_items {
             let key = this.grammar.text(&random_text(this.rng, 3));

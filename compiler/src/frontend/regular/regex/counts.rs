@@ -12,6 +12,10 @@ use crate::frontend::regular::{Dfa, Result};
 /// The largest count that is left in the pattern. A few states cost less than a counter.
 const MAX_UNROLLED_COUNT: u64 = 16;
 
+/// The least count for which a pattern is taken apart, and the most variants that it may give.
+const MIN_COUNT_FOR_VARIANTS: u64 = 64;
+const MAX_VARIANTS: usize = 4;
+
 /// The bounds that every length and every count is within.
 pub(super) const NO_BOUNDS: Bounds = Bounds { min: 0, max: None };
 
@@ -32,6 +36,53 @@ impl Regex {
         }
         Ok((self.search(allowance)?, NO_BOUNDS))
     }
+
+    /// Patterns that together match what this one does, if a large count would limit the length in each
+    /// of them and cannot in this one. `^.{1,253}\.?$` gives `^.{1,253}$` and `^.{1,253}\.$`.
+    pub fn variants_to_count(&self) -> Option<Vec<Self>> {
+        let [first, rest @ ..] = self.root.items() else { return None };
+        if *first != RegexNode::start() {
+            return None;
+        }
+        let mut variants = variants_of(rest);
+        for (position, node) in rest.iter().enumerate() {
+            let RegexNode::Look { kind, item } = node else { break };
+            if *kind == Lookaround::Ahead && variants.is_none() {
+                let with_look_ahead = |inner| {
+                    let mut items = rest.to_vec();
+                    items[position] = kind.of(RegexNode::Seq(inner));
+                    items
+                };
+                variants = variants_of(item.items())
+                    .map(|all| all.into_iter().map(with_look_ahead).collect());
+            }
+        }
+        let pattern_of = |rest| Self::from_items([vec![first.clone()], rest].concat());
+        Some(variants?.into_iter().map(pattern_of).collect())
+    }
+}
+
+/// `items` with and without each of the optional ones, if that lets a large count be lifted from all.
+fn variants_of(items: &[RegexNode]) -> Option<Vec<Vec<RegexNode>>> {
+    if items.iter().all(|item| largest_count(item) < MIN_COUNT_FOR_VARIANTS) {
+        return None;
+    }
+    let mut variants = vec![Vec::new()];
+    for node in items {
+        let mut longer = Vec::new();
+        match node {
+            RegexNode::Repeat { item, bounds: Bounds { min: 0, max: Some(1) }, .. } => {
+                longer.extend(variants.iter().map(|start| [start, item.items()].concat()));
+            }
+            _ => variants.iter_mut().for_each(|start| start.push(node.clone())),
+        }
+        variants.extend(longer);
+        if variants.len() > MAX_VARIANTS {
+            return None;
+        }
+    }
+    let are_counted = variants.iter().all(|variant| lift_count(&mut variant.clone()).is_some());
+    (variants.len() > 1 && are_counted).then_some(variants)
 }
 
 /// Removes the counts that set the length of the whole text from a pattern's `items`, and gives

@@ -85,6 +85,8 @@ pub struct Algebra<'a> {
     pub emptied: FxHashSet<Term>,
     /// Whether a string format is written only in its portable texts.
     pub has_portable_formats: bool,
+    /// Whether no snapshot shows the terms, so that a pattern may be read as several.
+    pub may_split_patterns: bool,
     /// The terms that took a large part of the steps, to be blamed if those run out.
     pub costly: FxHashSet<Term>,
     /// The projection of each positive term onto each type that has been asked for.
@@ -103,6 +105,7 @@ impl<'a> Algebra<'a> {
             keeps_dictionaries: false,
             emptied: FxHashSet::default(),
             has_portable_formats: false,
+            may_split_patterns: false,
             costly: FxHashSet::default(),
             projections: FxHashMap::default(),
             cases: FxHashMap::default(),

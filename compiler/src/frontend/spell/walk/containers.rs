@@ -33,7 +33,9 @@ use crate::frontend::schema::algebra::{
     Layout, Result, Term, TermKind, Type, TypedTerm, ValueCase,
 };
 use crate::frontend::spell::punctuation::Separators;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
 /// Low estimates of the states that an item and a member are lowered to, with their separators. They
 /// are low so that no counter is refused that lowering could afford.
@@ -49,6 +51,8 @@ const MIN_SLOTS_TO_UNROLL: u64 = 200;
 /// more nodes than this and a few for each slot. Up to there, states are quicker to decode with.
 const MAX_NODES_FOR_PRESENCE: usize = 256;
 const NODES_PER_SLOT: usize = 4;
+/// The same for any other object, which gets [blocks](super::blocks).
+const MAX_NODES_WITHOUT_BLOCKS: usize = 512;
 
 // The states of the graph of text. Those of the layout's nodes follow the first four.
 const START: u32 = 0;
@@ -122,14 +126,23 @@ impl Speller<'_, '_, '_> {
             return Ok(object);
         }
 
-        let max_nodes = self.max_nodes(&layout)?;
         let keys = UndeclaredKeys::MayRepeat;
-        let graph = match LayoutGraph::explore_within(self.algebra, &layout, keys, max_nodes)? {
-            Some(graph) => graph,
-            None => match self.object_collection(container, ObjectPurpose::FewerStates)? {
-                Some(object) => return Ok(object),
-                None => LayoutGraph::explore(self.algebra, &layout, keys)?,
-            },
+        let max_nodes = self.max_nodes(&layout)?;
+        let graph = if max_nodes.is_none() && self.may_have_blocks(case, &layout) {
+            let max_nodes = MAX_NODES_WITHOUT_BLOCKS + NODES_PER_SLOT * layout.slots.len();
+            match LayoutGraph::explore_within(self.algebra, &layout, keys, max_nodes)? {
+                Some(graph) => graph,
+                None => LayoutGraph::explore_in_blocks(self.algebra, &layout)?,
+            }
+        } else {
+            let max_nodes = max_nodes.unwrap_or(usize::MAX);
+            match LayoutGraph::explore_within(self.algebra, &layout, keys, max_nodes)? {
+                Some(graph) => graph,
+                None => match self.object_collection(container, ObjectPurpose::FewerStates)? {
+                    Some(object) => return Ok(object),
+                    None => LayoutGraph::explore(self.algebra, &layout, keys)?,
+                },
+            }
         };
         if (graph.needs_distinct_keys || graph.counts_undeclared_keys(case.size.min))
             && let Some(object) = self.object_collection(container, ObjectPurpose::DistinctKeys)?
@@ -140,11 +153,19 @@ impl Speller<'_, '_, '_> {
         self.container_of_states(container, branch, &graph)
     }
 
+    /// A counter of the size could not count the members inside a block.
+    fn may_have_blocks(&self, case: &ValueCase, layout: &Layout) -> bool {
+        self.cx.module_cache.is_some()
+            && case.kind == Type::Object
+            && layout.conditions != Term::TRUE
+            && case.size == (Bounds { min: 0, max: None })
+    }
+
     /// The most nodes that the graph of `layout` may have before a collection is preferred. That is
     /// only where a snapshot shows both alike.
-    fn max_nodes(&mut self, layout: &Layout) -> Result<usize> {
+    fn max_nodes(&mut self, layout: &Layout) -> Result<Option<usize>> {
         if layout.conditions == Term::TRUE {
-            return Ok(usize::MAX);
+            return Ok(None);
         }
         let literals = self.algebra.literals(layout.conditions);
         let is_about_presence =
@@ -152,9 +173,9 @@ impl Speller<'_, '_, '_> {
         if literals.iter().all(is_about_presence)
             && describe_conditions(self.algebra, layout.conditions)?.is_some()
         {
-            return Ok(MAX_NODES_FOR_PRESENCE + NODES_PER_SLOT * layout.slots.len());
+            return Ok(Some(MAX_NODES_FOR_PRESENCE + NODES_PER_SLOT * layout.slots.len()));
         }
-        Ok(usize::MAX)
+        Ok(None)
     }
 
     /// The container with a state for each node of `graph`.
@@ -186,8 +207,18 @@ impl Speller<'_, '_, '_> {
         let empty =
             punctuation.empty.as_ref().map(|empty| notation.markers.pattern(grammar, empty));
         add_first_edges(&mut draft, graph, case.size, empty);
-        for node in graph.nodes.ids().filter(|&node| !graph.is_end(node)) {
-            self.add_node_edges(&mut draft, graph, node)?;
+        let mut blocks = FxHashMap::default();
+        for (id, node) in graph.nodes.enumerate().filter(|&(id, _)| !graph.is_end(id)) {
+            self.add_node_edges(&mut draft, graph, id)?;
+            if let Some((block, next)) = node.block.clone().zip(node.skip) {
+                let members = match blocks.entry(block.clone()) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        *new.insert(self.block(container, block, draft.separator)?)
+                    }
+                };
+                draft.add_edge(before(id), members, after(next));
+            }
         }
         if self.left_out.is_some() && !can_close(&draft.text) {
             return Ok(LabelledExpr::unlabelled(Expr::NEVER));

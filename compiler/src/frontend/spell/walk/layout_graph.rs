@@ -12,10 +12,12 @@
 //! If a value needs two wanted members, only one of them can be last, and the graph says that it
 //! [needs distinct keys](LayoutGraph::needs_distinct_keys). The object is then a collection.
 
+use super::blocks::BlockFinder;
 use crate::base::{Id, IdVec, Interner, define_id};
 use crate::frontend::schema::algebra::{
     Algebra, Filling, IdleTests, Layout, LayoutState, Result, Slot, Term, TermKind, Type,
 };
+use std::ops::Range;
 
 /// The steps that an edge is charged. It stands for the many states that it will be lowered to, so
 /// that a layout with too many edges fails here, where a keyword can be blamed.
@@ -49,6 +51,9 @@ pub(super) struct LayoutNode<'l> {
     /// Where reading nothing leads, if that is allowed.
     pub skip: Option<LayoutNodeId>,
     pub fills: Vec<FillEdge<'l>>,
+    /// Present if it stands for a [block](super::blocks) of slots. Both reading some of them and reading
+    /// none lead to `skip`.
+    pub block: Option<Range<usize>>,
     /// Whether skips alone reach the end.
     pub can_end: bool,
 }
@@ -90,12 +95,26 @@ struct LayoutExplorer<'l> {
     layout: &'l Layout,
     undeclared_keys: UndeclaredKeys,
     states: Interner<LayoutNodeId, LayoutState>,
+    blocks: Option<BlockFinder<'l>>,
 }
 
 impl<'l> LayoutExplorer<'l> {
     /// The edges from `state`, whose targets are added to the states.
     fn expand(&mut self, algebra: &mut Algebra<'_>, state: LayoutState) -> Result<LayoutNode<'l>> {
         let layout = self.layout;
+        if let Some(blocks) = &self.blocks
+            && let Some(block) = blocks.block_at(algebra, state)?
+        {
+            algebra.spend(STEPS_PER_EDGE)?;
+            let skip = Some(self.states.intern(LayoutState { position: block.end, ..state }));
+            return Ok(LayoutNode {
+                state,
+                skip,
+                fills: Vec::new(),
+                block: Some(block),
+                can_end: false,
+            });
+        }
         let skip = layout.skip(algebra, state)?.map(|next| self.states.intern(next));
         let wants_repeatable_member = self.undeclared_keys == UndeclaredKeys::MayRepeat
             && layout.kind == Type::Object
@@ -121,7 +140,7 @@ impl<'l> LayoutExplorer<'l> {
                 }
             }
         }
-        Ok(LayoutNode { state, skip, fills, can_end: layout.is_end(state) })
+        Ok(LayoutNode { state, skip, fills, block: None, can_end: layout.is_end(state) })
     }
 }
 
@@ -135,6 +154,14 @@ impl<'l> LayoutGraph<'l> {
         Ok(graph.expect("no graph has so many nodes"))
     }
 
+    /// The graph with blocks, for an object with no bounds on its size.
+    pub fn explore_in_blocks(algebra: &mut Algebra<'_>, layout: &'l Layout) -> Result<Self> {
+        let (states, blocks) = (Interner::default(), Some(BlockFinder::new(layout)));
+        let explorer =
+            LayoutExplorer { layout, undeclared_keys: UndeclaredKeys::MayRepeat, states, blocks };
+        Ok(Self::of(algebra, explorer, usize::MAX)?.expect("no graph has so many nodes"))
+    }
+
     /// The graph, unless it has more than `max_nodes` nodes.
     pub fn explore_within(
         algebra: &mut Algebra<'_>,
@@ -142,10 +169,20 @@ impl<'l> LayoutGraph<'l> {
         undeclared_keys: UndeclaredKeys,
         max_nodes: usize,
     ) -> Result<Option<Self>> {
+        let explorer =
+            LayoutExplorer { layout, undeclared_keys, states: Interner::default(), blocks: None };
+        Self::of(algebra, explorer, max_nodes)
+    }
+
+    fn of(
+        algebra: &mut Algebra<'_>,
+        mut explorer: LayoutExplorer<'l>,
+        max_nodes: usize,
+    ) -> Result<Option<Self>> {
+        let layout = explorer.layout;
         // Until a guessed tag is read, a text may suit several starts at once. Lowering has to tell
         // them apart, which is charged for each pair of them and each member before the tag.
         algebra.spend(STEPS_PER_EDGE * layout.starts.len().pow(2) * layout.tag_dependents)?;
-        let mut explorer = LayoutExplorer { layout, undeclared_keys, states: Interner::default() };
         for &start in &layout.starts {
             explorer.states.intern(start);
         }

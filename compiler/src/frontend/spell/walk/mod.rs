@@ -17,6 +17,7 @@
 //! Results are remembered by term and [site](site), so equal subschemas share one expression. No
 //! punctuation is written here: all of it comes from the notation.
 
+mod blocks;
 mod collections;
 mod containers;
 mod counters;
@@ -120,6 +121,7 @@ fn read_and_spell(
 ) -> Result<Spelled> {
     let mut algebra = Algebra::new(&cx.options.limits, cx.interrupt);
     algebra.has_portable_formats = cx.options.tool_format.is_some();
+    algebra.may_split_patterns = cx.module_cache.is_some();
     let shelf = Shelf::default();
     let mut schema =
         Schema::read(&mut algebra, cx.source, cx.options, spelling.is_strict, root, &shelf)?;

@@ -53,7 +53,7 @@ impl<'d> Schema<'d> {
             self.patterns.entry(pattern).or_insert_with(|| compile_pattern(algebra, pattern));
         match compiled.clone() {
             Ok(formula) => {
-                for atom in algebra.conjuncts(formula) {
+                for atom in algebra.literals(formula) {
                     self.note_origin(atom, Type::String, place);
                 }
                 Ok(formula)
@@ -91,6 +91,17 @@ impl<'d> Schema<'d> {
 /// A pattern as an automaton and two bounds on the length, which need no states.
 fn compile_pattern(algebra: &mut Algebra<'_>, pattern: &str) -> Result<Term> {
     let regex = Regex::parse(pattern, RegexDialect::Ecma, algebra.allowance())?;
+    let Some(variants) = algebra.may_split_patterns.then(|| regex.variants_to_count()).flatten()
+    else {
+        return term_of_regex(algebra, pattern, &regex);
+    };
+    let terms = variants.iter().map(|variant| term_of_regex(algebra, pattern, variant));
+    let terms = terms.collect::<Result<Vec<_>>>()?;
+    Ok(algebra.or(&terms))
+}
+
+/// The strings in which `regex` finds a match. It is `pattern`, or one variant of that.
+fn term_of_regex(algebra: &mut Algebra<'_>, pattern: &str, regex: &Regex) -> Result<Term> {
     let (dfa, length) = regex.search_counted(algebra.allowance())?;
     algebra.spend(STEPS_PER_STATE * dfa.states())?;
     let matches = if dfa.is_any() {
