@@ -3,7 +3,8 @@
 //! A child has only the thread that forked, so a lock that another thread held stays locked for
 //! ever. Work without the GIL is therefore counted, and a fork waits until each piece of it has
 //! ended or has paused at a checkpoint, where it holds no lock. The counts are atomics, since a
-//! lock around them would have the same fault.
+//! lock around them would have the same fault. The threads that help with a large compile are not
+//! counted and do not pause, since nothing ever waits for a lock of theirs.
 
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;

@@ -132,7 +132,7 @@ impl Compiler {
         modules: Option<&ModuleCache>,
     ) -> Result<Option<Compiled>, Diagnostic> {
         let vocabulary = self.tokenizer_vocabulary();
-        let read = translate::read_with_modules(source, options, vocabulary, interrupt, modules)?;
+        let read = translate::read_to_compile(source, options, vocabulary, interrupt, modules)?;
         let info = crate::api::record::info(&read);
         let lexicon = self.lexicon.get_or_init(|| Lexicon::new(&self.vocabulary));
         let allowance = Allowance { threads: self.threads, ..read.allowance() };

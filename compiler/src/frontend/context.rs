@@ -23,6 +23,8 @@ pub(crate) struct Context<'a> {
     pub unenforced: Vec<String>,
     /// The path and text of each file read through the source's resolver.
     pub files: Vec<(String, String)>,
+    /// Whether any file has been looked for, even in vain.
+    pub has_sought_files: bool,
     /// Whether the whole source asks for a JSON value. The artifact records it.
     pub writes_json: bool,
     /// Whether the output may go on after what is being translated.
@@ -30,7 +32,10 @@ pub(crate) struct Context<'a> {
     /// How to read an output back, if the source has a tool format. The artifact stores it.
     pub turn: Option<TurnSyntax>,
     pub shared: SharedExprs,
-    /// Present if the grammar is only to be compiled, and so may import modules.
+    /// Whether the grammar is only to be compiled. No snapshot shows it then, so it may take any
+    /// form that has the same texts.
+    pub is_only_compiled: bool,
+    /// Present if it may also import modules.
     pub module_cache: Option<&'a ModuleCache>,
 }
 
@@ -97,10 +102,12 @@ impl<'a> Context<'a> {
             warnings: Vec::new(),
             unenforced: Vec::new(),
             files: Vec::new(),
+            has_sought_files: false,
             writes_json: false,
             may_be_followed: options.tool_format.is_some(),
             turn: None,
             shared: SharedExprs::default(),
+            is_only_compiled: false,
             module_cache: None,
         }
     }
@@ -144,10 +151,12 @@ impl<'a> Context<'a> {
             warnings: take(&mut self.warnings),
             unenforced: take(&mut self.unenforced),
             files: take(&mut self.files),
+            has_sought_files: self.has_sought_files,
             writes_json: false,
             may_be_followed: self.may_be_followed,
             turn: None,
             shared: SharedExprs::default(),
+            is_only_compiled: self.is_only_compiled,
             module_cache: self.module_cache,
         };
         if shares_exprs {
@@ -158,6 +167,7 @@ impl<'a> Context<'a> {
         self.warnings = inner.warnings;
         self.unenforced = inner.unenforced;
         self.files = inner.files;
+        self.has_sought_files = inner.has_sought_files;
         if shares_exprs {
             self.shared = inner.shared;
         }

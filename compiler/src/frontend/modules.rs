@@ -31,7 +31,7 @@ struct Shelves {
     by_limits: Vec<(Limits, FxHashMap<String, Shelved>)>,
     /// How many look-ups there have been.
     clock: u64,
-    /// Whether a module has been added since the last trim.
+    /// Whether a module may have been added or compiled since the last trim.
     has_grown: bool,
 }
 
@@ -102,7 +102,9 @@ impl Modules<'_> {
         let now = shelves.clock;
         let shelved = shelves.shelf(self.limits).get_mut(name)?;
         shelved.last_used = now;
-        Some(shelved.known.clone())
+        let known = shelved.known.clone();
+        shelves.has_grown |= !known.module.automaton.is_filled();
+        Some(known)
     }
 
     /// Adds a module, and gives the one that has its name. Another thread may have been first.

@@ -175,13 +175,14 @@ impl ValueWriter<'_, '_> {
     }
 
     /// Some bytes that lead from the safe place `start` to a safe one that costs less. Some token
-    /// does, so a search that tries the cheapest places first finds them soon.
+    /// does, so a search finds them soon if it tries the cheapest places first, and of those the ones
+    /// that need the fewest ticks.
     fn bytes_that_lower_cost(&mut self, start: &Place) -> Result<Option<Vec<u8>>, Diagnostic> {
         let limit = self.explorer.least_cost(start, 0).saturating_sub(1);
         let stacks_end = self.explorer.stepper.stacks.end();
         let mut seen = FxHashSet::default();
-        let mut queue = BinaryHeap::from([Reverse((0, 0, Vec::new()))]);
-        while let Some(Reverse((_, _, mut bytes))) = queue.pop() {
+        let mut queue = BinaryHeap::from([Reverse((0, 0, 0, Vec::new()))]);
+        while let Some(Reverse((_, _, _, mut bytes))) = queue.pop() {
             self.meter.spend(STEPS_PER_BYTE * (1 + bytes.len()))?;
             let mut place = start.clone();
             for &byte in &bytes {
@@ -190,11 +191,12 @@ impl ValueWriter<'_, '_> {
             let way = self.explorer.find_way(&place, limit);
             if way.is_none() && seen.insert(self.outline(&place)) {
                 let cost = self.cost(&place);
+                let need = place.heads.iter().map(|head| head.need).min().unwrap_or(0);
                 let mut lowest = 0;
                 while let Some(live) = self.explorer.next_live_bytes(&place.heads, lowest) {
                     lowest = u32::from(*live.end()) + 1;
                     let longer = [&bytes[..], &[*live.start()]].concat();
-                    queue.push(Reverse((cost, longer.len(), longer)));
+                    queue.push(Reverse((cost, need, longer.len(), longer)));
                 }
             }
             self.explorer.stepper.stacks.truncate(stacks_end);

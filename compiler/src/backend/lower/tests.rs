@@ -208,7 +208,7 @@ fn factoring_keeps_subsets_small_in_a_long_run_of_optional_keys() {
         let root = nfa.units[super::UnitId::ROOT];
         let mut closure = nfa::EmptyClosure::new(nfa);
         closure.search(nfa, [root.start], root.end);
-        closure.subset.edges(nfa).count()
+        nfa.edges_of_subset(&closure.subset).count()
     };
     assert_eq!(first_edge_count(&nfa), 900);
     let longest_chain = Thresholds::PRODUCT.longest_chain;

@@ -14,7 +14,7 @@ use sgc_runtime::internal::automaton::StateId;
 use sgc_runtime::internal::table::{MaskCase, OverhangId, TableEntry};
 
 /// The steps charged for each byte of the table, so that the work limit bounds its size too. At the
-/// default limit, that is 250 MB.
+/// default limit, that is 250 MB. While parts are made on several threads, each may reach that.
 const STEPS_PER_BYTE: usize = 8;
 
 #[derive(Clone, Copy)]

@@ -60,6 +60,7 @@ pub(crate) struct ModuleParts {
     pub imports: Vec<Module>,
     /// The longest chain of imports from here.
     pub depth: usize,
+    form_size: usize,
     /// What lowering has made of it, for the one vocabulary and limits that it is used with.
     pub automaton: Slot,
     /// The same for the mask table.
@@ -73,7 +74,8 @@ impl Module {
         let imports = form.imports();
         let depth = imports.iter().map(|import| import.depth + 1).max().unwrap_or(0);
         let (automaton, table) = Default::default();
-        Self(Arc::new(ModuleParts { form, contract, imports, depth, automaton, table }))
+        let form_size = form.size();
+        Self(Arc::new(ModuleParts { form, form_size, contract, imports, depth, automaton, table }))
     }
 
     /// Whether anything else holds this module.
@@ -83,12 +85,28 @@ impl Module {
 
     /// The bytes that it holds, roughly.
     pub fn size(&self) -> usize {
-        const BYTES_PER_EXPR: usize = 128;
-        BYTES_PER_EXPR * self.form.exprs().len() + self.automaton.size() + self.table.size()
+        self.form_size + self.automaton.size() + self.table.size()
     }
 }
 
 impl GrammarForm {
+    /// The bytes that it holds, roughly.
+    fn size(&self) -> usize {
+        const BYTES_PER_NODE: usize = 96;
+        let size_of_contents = |expr| match self.node(expr) {
+            ExprKind::Text(text) | ExprKind::Described(_, text) => text.len(),
+            ExprKind::Chars(set) | ExprKind::Tokens(set) => size_of_val(set.ranges()),
+            ExprKind::Seq(items) | ExprKind::Alt(items) => size_of_val(&**items),
+            ExprKind::Graph(graph) => size_of_val(&*graph.edges) + size_of_val(&*graph.accepting),
+            ExprKind::Collection(_, rules) => {
+                size_of_val(&*rules.members) + size_of_val(&*rules.diagram)
+            }
+            _ => 0,
+        };
+        let of_rules = self.rules().map(|(_, rule)| rule.name.len());
+        self.exprs().map(size_of_contents).chain(of_rules).map(|size| BYTES_PER_NODE + size).sum()
+    }
+
     /// The modules that the start leads to, without those that they import in turn.
     pub fn imports(&self) -> Vec<Module> {
         let import = |expr| match self.node(expr) {

@@ -82,13 +82,8 @@ impl Markers {
         self.markers.iter().filter(|marker| marker.ids.is_empty()).map(|marker| &*marker.name)
     }
 
-    /// `pattern`, in a call of the tool called `name`.
-    pub fn in_call(&self, grammar: &mut GrammarForm, pattern: &Pattern, name: &str) -> Expr {
-        self.pieces(grammar, &pattern.0, name)
-    }
-
     pub fn pattern(&self, grammar: &mut GrammarForm, pattern: &Pattern) -> Expr {
-        self.pieces(grammar, &pattern.0, "")
+        self.in_call(grammar, &pattern.0, "")
     }
 
     pub fn text(&self, grammar: &mut GrammarForm, text: &str) -> Expr {
@@ -109,7 +104,7 @@ impl Markers {
     ) -> MarkedPattern {
         let (position, parts, index) = self.last_markable(pattern).expect("the caller has checked");
         let marking = marking.into();
-        let mut through_mark = vec![self.pieces(grammar, &pattern.0[..position], "")];
+        let mut through_mark = vec![self.in_call(grammar, &pattern.0[..position], "")];
         through_mark.push(self.parts(grammar, &parts[..index]));
         let mut rest = Vec::new();
         match parts[index] {
@@ -127,7 +122,7 @@ impl Markers {
             }
         }
         rest.push(self.parts(grammar, &parts[index + 1..]));
-        rest.push(self.pieces(grammar, &pattern.0[position + 1..], ""));
+        rest.push(self.in_call(grammar, &pattern.0[position + 1..], ""));
         MarkedPattern { through_mark: grammar.seq(through_mark), rest: grammar.seq(rest) }
     }
 
@@ -148,7 +143,7 @@ impl Markers {
     }
 
     /// `pieces`, in a call of the tool called `name`.
-    pub fn pieces(&self, grammar: &mut GrammarForm, pieces: &[Piece], name: &str) -> Expr {
+    pub fn in_call(&self, grammar: &mut GrammarForm, pieces: &[Piece], name: &str) -> Expr {
         let mut exprs = Vec::new();
         for piece in pieces {
             exprs.push(match piece {

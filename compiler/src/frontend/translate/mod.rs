@@ -33,18 +33,23 @@ pub(crate) fn read<'a>(
     vocabulary: Option<&'a Vocabulary>,
     interrupt: &'a Interrupt,
 ) -> Result<Context<'a>, Diagnostic> {
-    read_with_modules(source, options, vocabulary, interrupt, None)
+    read_into(Context::new(source, options, vocabulary, interrupt))
 }
 
 /// The same for a grammar that is only to be compiled, which imports what it can from `module_cache`.
-pub(crate) fn read_with_modules<'a>(
+pub(crate) fn read_to_compile<'a>(
     source: &'a Source,
     options: &'a Options,
     vocabulary: Option<&'a Vocabulary>,
     interrupt: &'a Interrupt,
     module_cache: Option<&'a ModuleCache>,
 ) -> Result<Context<'a>, Diagnostic> {
-    let mut cx = Context { module_cache, ..Context::new(source, options, vocabulary, interrupt) };
+    let cx = Context::new(source, options, vocabulary, interrupt);
+    read_into(Context { is_only_compiled: true, module_cache, ..cx })
+}
+
+fn read_into(mut cx: Context<'_>) -> Result<Context<'_>, Diagnostic> {
+    let options = cx.options;
     turn::check_options(&mut cx)?;
     let mut start = match &options.tool_format {
         Some(format) => turn::translate(&mut cx, format)?,

@@ -15,9 +15,20 @@ use sgc_spec::request::Tool;
 /// A tool's arguments, and the text that its module has around them.
 pub(super) struct ToolText<'t> {
     pub spelling: &'t Spelling,
+    /// The tool's name, which the rules of its arguments are named after.
+    pub name: &'t str,
     pub parameters: Option<Value<'t>>,
-    /// Words that tell this text from any other that could stand around the same arguments.
-    pub around: [&'t str; 2],
+    pub extent: Extent<'t>,
+}
+
+/// How much of a call a module has.
+#[derive(Clone, Copy)]
+pub(super) enum Extent<'t> {
+    Arguments,
+    /// From this end of the name through the arguments, in the options' tool format.
+    FromName(&'t str),
+    /// From this end of the name to the end of a call with no tool format.
+    RestOfBareCall(&'t str),
 }
 
 impl ToolText<'_> {
@@ -34,11 +45,12 @@ impl ToolText<'_> {
             Some(known) => known,
             None => {
                 let mut alone = Context::new(cx.source, cx.options, cx.vocabulary, cx.interrupt);
+                alone.is_only_compiled = true;
                 alone.module_cache = cx.module_cache;
                 alone.may_be_followed = cx.may_be_followed;
                 let Spelled { expr, shapes } = spell(&mut alone)?;
                 // The name does not say what other files hold.
-                if !alone.files.is_empty() {
+                if alone.has_sought_files {
                     return spell(cx);
                 }
                 alone.grammar.start = expr;
@@ -64,10 +76,17 @@ impl ToolText<'_> {
         for flag in [*is_strict, *is_object, cx.may_be_followed] {
             name.add_word(if flag { "yes" } else { "no" });
         }
-        for text in self.around {
-            name.add_text(text);
-        }
+        let (extent, end_of_name) = match self.extent {
+            Extent::Arguments => ("arguments", ""),
+            Extent::FromName(end) => ("from-name", end),
+            Extent::RestOfBareCall(end) => ("bare", end),
+        };
+        name.add_word(extent);
+        name.add_text(self.name);
+        name.add_text(end_of_name);
         if let Some(parameters) = self.parameters {
+            // OpenAPI's `discriminator` takes a schema's key for its name.
+            name.add_text(parameters.key().unwrap_or_default());
             name.add_schema(parameters);
         }
         name.into_text()

@@ -6,6 +6,7 @@
 mod cliffs;
 mod collections;
 mod inputs;
+mod large_sources;
 mod modules;
 mod shortcuts;
 

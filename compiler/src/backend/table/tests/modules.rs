@@ -48,7 +48,7 @@ fn random_grammars_give_the_same_bytes_warm_and_on_threads() {
     assert!(with_modules > Size::Small.seeds().end / 5, "{with_modules}");
 }
 
-fn vocabulary() -> Vocabulary {
+pub(super) fn vocabulary() -> Vocabulary {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/tokenizers/byte-level");
     sgc_tokenizer::Tokenizer::from_path(folder).unwrap().vocabulary().clone()
 }
@@ -65,7 +65,7 @@ fn tool(number: usize) -> Value {
     json!({"name": format!("tool_{number}_go"), "parameters": {"type": "object", "properties": properties}})
 }
 
-fn tools(numbers: impl Iterator<Item = usize>) -> Source {
+pub(super) fn tools(numbers: impl Iterator<Item = usize>) -> Source {
     let tools: Vec<_> =
         numbers.map(|it| json!({"type": "function", "function": tool(it)})).collect();
     Source::new("tools", Format::JsonSchema, json!({"tools": tools}).to_string())
@@ -94,7 +94,7 @@ fn a_changed_list_has_new_modules_only_for_its_new_tools() {
     let (cache, interrupt) = (ModuleCache::default(), Interrupt::default());
     let options = Options { tool_format: Some("hermes".into()), ..Options::default() };
     let imports = |source: &Source| {
-        let read = translate::read_with_modules(source, &options, None, &interrupt, Some(&cache));
+        let read = translate::read_to_compile(source, &options, None, &interrupt, Some(&cache));
         read.unwrap().grammar.imports()
     };
     let before = imports(&tools(10..30));
@@ -118,4 +118,25 @@ fn a_module_that_cannot_be_used_so_is_done_without() {
     let mut matcher = compiled.grammar.matcher();
     matcher.accept_token(1).unwrap();
     assert_eq!(super::allowed(&mut matcher, &vocabulary), [0, 1, 3, 4]);
+}
+
+#[test]
+fn a_tool_that_has_looked_for_a_file_in_vain_is_read_again() {
+    let dog = json!({"type": "object", "properties": {"kind": {"type": "string"}}});
+    let pet = json!({
+        "oneOf": [{"$ref": "#/$defs/dog"}],
+        "discriminator": {"propertyName": "kind", "mapping": {"hound": "dog.json"}},
+    });
+    let parameters = json!({"type": "object", "properties": {"pet": pet}, "$defs": {"dog": dog}});
+    let tools = json!([{"type": "function", "function": {"name": "go", "parameters": parameters}}]);
+    let alone = Source::new("tools", Format::JsonSchema, tools.to_string());
+    let with_file = alone.clone().with_files([("dog.json".to_owned(), dog.to_string())]);
+    let options = Options { openapi: true, ..Options::default() };
+    let files_of = |compiler: &Compiler| {
+        let compiled = compiler.compile(&with_file, &options).unwrap();
+        compiled.grammar.info().unwrap().files.len()
+    };
+    let warm = Compiler::without_tokenizer();
+    warm.compile(&alone, &options).unwrap();
+    assert_eq!([files_of(&warm), files_of(&Compiler::without_tokenizer())], [1, 1]);
 }

@@ -83,6 +83,7 @@ impl<'d> Resources<'d> {
         written: &str,
         uri: String,
     ) -> Result<SchemaInResource<'d>> {
+        self.has_sought_files = true;
         let path = self.file_path(reference, written, &uri);
         let (Some(path), Some(resolver)) = (path, &self.source.resolver) else {
             let error = self.unresolved(reference, "it is not in this schema");

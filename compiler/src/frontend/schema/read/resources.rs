@@ -66,6 +66,8 @@ pub struct Resources<'d> {
     owners: FxHashMap<SchemaLocation<'d>, ResourceId>,
     /// The path and text of each referenced file.
     pub texts: Vec<(String, String)>,
+    /// Whether any other file has been looked for, even in vain.
+    pub has_sought_files: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -86,6 +88,7 @@ impl<'d> Resources<'d> {
             by_uri: FxHashMap::default(),
             owners: FxHashMap::default(),
             texts: Vec::new(),
+            has_sought_files: false,
             warnings: Vec::new(),
         };
         resources.add_file(String::new(), String::new(), root, Draft::Unstated)?;

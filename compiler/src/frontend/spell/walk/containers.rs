@@ -155,7 +155,7 @@ impl Speller<'_, '_, '_> {
 
     /// A counter of the size could not count the members inside a block.
     fn may_have_blocks(&self, case: &ValueCase, layout: &Layout) -> bool {
-        self.cx.module_cache.is_some()
+        self.cx.is_only_compiled
             && case.kind == Type::Object
             && layout.conditions != Term::TRUE
             && case.size == (Bounds { min: 0, max: None })

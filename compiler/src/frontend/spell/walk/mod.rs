@@ -121,11 +121,12 @@ fn read_and_spell(
 ) -> Result<Spelled> {
     let mut algebra = Algebra::new(&cx.options.limits, cx.interrupt);
     algebra.has_portable_formats = cx.options.tool_format.is_some();
-    algebra.may_split_patterns = cx.module_cache.is_some();
+    algebra.may_split_patterns = cx.is_only_compiled;
     let shelf = Shelf::default();
     let mut schema =
         Schema::read(&mut algebra, cx.source, cx.options, spelling.is_strict, root, &shelf)?;
     let result = check_and_spell(cx, &mut algebra, &mut schema, spelling, name, strategy);
+    cx.has_sought_files |= schema.resources.has_sought_files;
     result.map_err(|error| {
         // Some of these rules may have been left without a body.
         cx.shared.containers.clear();

@@ -8,7 +8,7 @@ mod shape_tests;
 mod tests;
 mod vllm;
 
-use super::tool_module::{ToolNames, ToolText};
+use super::tool_module::{Extent, ToolNames, ToolText};
 use super::{ROOT_NAME, embedded, simple, tags};
 use crate::base::grammar::Expr;
 use crate::base::{Code, Diagnostic, PlacedValue};
@@ -119,7 +119,12 @@ fn translate_call(
         return Ok(spell::json_call(cx, &tool.name, arguments));
     }
     let (head, tail) = names.split(&tool.name);
-    let text = ToolText { spelling, parameters: tool.parameters, around: [tail, "\"bare\""] };
+    let text = ToolText {
+        spelling,
+        parameters: tool.parameters,
+        name: &tool.name,
+        extent: Extent::RestOfBareCall(tail),
+    };
     let rest = text.translate(cx, |cx| {
         let arguments = arguments(cx)?;
         Ok(Spelled::plain(spell::end_of_json_call(cx, tail, arguments)))

@@ -65,7 +65,7 @@ struct Enclosing<'p> {
     name: &'p str,
     /// How many formats lie around this one.
     depth: usize,
-    /// The depth inside the format that is the whole content of that tag, if there is a tag.
+    /// The `depth` that the tag's own content has. A format at that depth is all of the content.
     content_depth: Option<usize>,
 }
 

@@ -8,7 +8,7 @@ use crate::frontend::context::Context;
 use crate::frontend::formats::NotationDescription;
 use crate::frontend::spell::{Markers, Notation, Spelled, Spelling};
 use crate::frontend::translate::embedded;
-use crate::frontend::translate::tool_module::ToolText;
+use crate::frontend::translate::tool_module::{Extent, ToolText};
 use sgc_spec::fields::{field, is_on, list, optional_count, required, string};
 use sgc_spec::json::Value;
 use sgc_spec::tag::FormatKind;
@@ -128,7 +128,8 @@ fn translate(
     if !is_content || !is_object {
         return spell(cx);
     }
-    ToolText { spelling, parameters: Some(schema), around: [""; 2] }.translate(cx, spell)
+    ToolText { spelling, parameters: Some(schema), name, extent: Extent::Arguments }
+        .translate(cx, spell)
 }
 
 /// The widest mode, up to `chosen`, that writes at most `max` characters in a gap.

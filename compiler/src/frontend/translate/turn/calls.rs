@@ -5,7 +5,7 @@ use crate::base::grammar::{Expr, Graph};
 use crate::base::{Code, PlacedValue};
 use crate::frontend::context::Context;
 use crate::frontend::spell::{Notation, Spelled, Spelling};
-use crate::frontend::translate::tool_module::{ToolNames, ToolText};
+use crate::frontend::translate::tool_module::{Extent, ToolNames, ToolText};
 use crate::frontend::translate::{embedded, request};
 use sgc_runtime::internal::syntax::{Around, Piece, ToolSyntax};
 use sgc_spec::request::{Request, Tool};
@@ -87,17 +87,22 @@ impl TurnBuilder {
         let mut halves = around.before.0.splitn(2, |piece| *piece == Piece::Name);
         let [before_name, after_name] = [(); 2].map(|()| halves.next().unwrap_or_default());
         let (head, tail) = names.split(&tool.name);
-        let text = ToolText { spelling, parameters: tool.parameters, around: [&tool.name, tail] };
+        let text = ToolText {
+            spelling,
+            parameters: tool.parameters,
+            name: &tool.name,
+            extent: Extent::FromName(tail),
+        };
         let rest = text.translate(cx, |cx| {
             let Spelled { expr, shapes } = arguments(cx, spelling, tool)?;
             let tail = cx.grammar.text(tail);
-            let after_name = self.markers.pieces(&mut cx.grammar, after_name, &tool.name);
+            let after_name = self.markers.in_call(&mut cx.grammar, after_name, &tool.name);
             Ok(Spelled { expr: cx.grammar.seq([tail, after_name, expr]), shapes })
         })?;
         let grammar = &mut cx.grammar;
-        let before_name = self.markers.pieces(grammar, before_name, "");
+        let before_name = self.markers.in_call(grammar, before_name, "");
         let head = grammar.text(head);
-        let after = self.markers.in_call(grammar, &around.after, &tool.name);
+        let after = self.markers.in_call(grammar, &around.after.0, &tool.name);
         Ok(Spelled { expr: grammar.seq([before_name, head, rest.expr, after]), ..rest })
     }
 
@@ -107,7 +112,12 @@ impl TurnBuilder {
         spelling: &Spelling,
         tool: &Tool<'_>,
     ) -> Result<Spelled> {
-        let text = ToolText { spelling, parameters: tool.parameters, around: [""; 2] };
+        let text = ToolText {
+            spelling,
+            parameters: tool.parameters,
+            name: &tool.name,
+            extent: Extent::Arguments,
+        };
         let Spelled { expr: arguments, shapes } =
             text.translate(cx, |cx| arguments(cx, spelling, tool))?;
         let grammar = &mut cx.grammar;
@@ -118,10 +128,10 @@ impl TurnBuilder {
         {
             let openings: Vec<_> = patterns
                 .iter()
-                .map(|it| self.markers.in_call(grammar, &it.before, &tool.name))
+                .map(|it| self.markers.in_call(grammar, &it.before.0, &tool.name))
                 .collect();
             let before = grammar.alt(openings);
-            let after = self.markers.in_call(grammar, &patterns[0].after, &tool.name);
+            let after = self.markers.in_call(grammar, &patterns[0].after.0, &tool.name);
             options.push(grammar.seq([before, arguments, after]));
         }
         Ok(Spelled { expr: grammar.alt(options), shapes })
