@@ -291,7 +291,7 @@ fn requests_in_a_batch_give_what_they_give_alone() {
         let poisoned = output.first() == Some(&id("!"));
         (0..WIDTH).map(|_| if poisoned { f32::NAN } else { rng.f32() }).collect()
     });
-    let grammars = ["[a-z]{9}", "[!] [ab]", "[0-9]{1,3}", "[x]"].map(gbnf);
+    let grammars = ["([a-z] [0-9]){4}", "[!] [ab]", "[0-9]{1,3}", "[x]"].map(gbnf);
     let settings = [
         greedy(|p| p.max_tokens = Some(12)),
         greedy(|p| (p.temperature, p.n, p.seed, p.max_tokens) = (1.0, 3, Some(1), Some(5))),

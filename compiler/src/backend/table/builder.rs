@@ -213,6 +213,7 @@ impl<'a> PartBuilder<'a> {
             list_of_case: self.cases.items().iter().map(list_of).collect(),
             cases: self.cases,
             lists: sets.lists,
+            inner_lists: FxHashMap::default(),
             own_sets: sets.own_bitsets,
             overhangs,
             goals: self.walker.into_goals(),

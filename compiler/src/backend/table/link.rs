@@ -68,8 +68,9 @@ impl<'a> TableLinker<'a> {
     /// Adds `part`, whose fragment begins at `first_state`.
     pub fn add(&mut self, part: &TablePart, first_state: StateId) {
         let add_list = |id| {
+            let (id, offset) = part.inner_lists.get(&id).copied().unwrap_or((id, 0));
             let id = self.lists.intern_from(&part.lists, id);
-            TokenListPosition::from_index(self.lists.range(id).start)
+            TokenListPosition::from_index(self.lists.range(id).start + offset)
         };
         let add_set = |id| self.own_sets.intern_from(&part.own_sets, id);
         let add_overhang = |id| self.overhangs.intern_from(&part.overhangs, id);

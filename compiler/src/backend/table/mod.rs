@@ -105,7 +105,10 @@ pub(super) fn tabulate_module(
     let lowered = lower::link(&fragment, &mut allowance.meter(Work::Automaton))?;
     let inputs = TableInputs { lowered: &lowered, lexicon, thresholds, earlier_steps: 0 };
     let mut table = tabulate_root(inputs, allowance)?;
-    table.findings = module.contract.is_common.then(|| SharedFindings::new(lowered));
+    if module.contract.is_common {
+        table.parts.iter_mut().for_each(TablePart::find_inner_lists);
+        table.findings = Some(SharedFindings::new(lowered));
+    }
     Ok(table)
 }
 

@@ -7,6 +7,8 @@ use crate::backend::lexicon::trie::{ROOTS, TrieNodeId};
 use crate::backend::lower::UnitId;
 use crate::base::grammar::module::Module;
 use crate::base::{SlicePool, define_id};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use sgc_runtime::internal::automaton::StateId;
 use sgc_runtime::internal::collection::Goal;
 use sgc_runtime::internal::table::{MaskCase, OverhangId, OwnSetId};
@@ -52,6 +54,8 @@ pub(super) struct TablePart {
     /// The list that each of the items of `cases` takes its tokens from, if it lists any.
     pub list_of_case: Vec<Option<TokenListId>>,
     pub lists: SlicePool<TokenListId, u32>,
+    /// The lists that need no space of their own, each with a longer one and where it lies in that.
+    pub inner_lists: FxHashMap<TokenListId, (TokenListId, usize)>,
     pub own_sets: SlicePool<OwnSetId, u32>,
     pub overhangs: Overhangs,
     pub goals: Vec<Goal>,
@@ -59,6 +63,29 @@ pub(super) struct TablePart {
     pub exits: Vec<(OverhangId, UnitId)>,
     /// The overhangs that the work limit has left without some of their entries.
     pub unfinished: Vec<OverhangId>,
+}
+
+impl TablePart {
+    /// Finds the lists that are a run of a longer one, as the digits are of the digits and signs. That
+    /// takes a while, so it is worth it only in a part that many tables have.
+    pub fn find_inner_lists(&mut self) {
+        const FEWEST_TOKENS: usize = 8;
+        let lists = &self.lists;
+        let mut longest_first: Vec<_> = lists.ids().filter(|&id| lists[id].len() >= FEWEST_TOKENS).collect();
+        longest_first.sort_by_key(|&id| Reverse(lists[id].len()));
+        let mut places_of_token: FxHashMap<u32, Vec<(TokenListId, usize)>> = FxHashMap::default();
+        for id in longest_first {
+            let mut places = places_of_token.get(&lists[id][0]).into_iter().flatten();
+            match places.find(|&&(outer, offset)| lists[outer][offset..].starts_with(&lists[id])) {
+                Some(&place) => _ = self.inner_lists.insert(id, place),
+                None => {
+                    for (offset, &token) in lists[id].iter().enumerate() {
+                        places_of_token.entry(token).or_default().push((id, offset));
+                    }
+                }
+            }
+        }
+    }
 }
 
 /// All the parts of one fragment.

@@ -39,6 +39,8 @@ use std::sync::Arc;
 /// For how many bytes from the start of a walk subtrees are remembered. Each level keeps its own
 /// copy of the findings, so more levels would trade memory for fewer visits.
 const MEMO_LEVELS: u32 = 3;
+/// From how many neighbouring children of a root that lead to one state are remembered together.
+const FEWEST_ALIKE_CHILDREN: usize = 4;
 /// Past this many states the DFA and the memo start afresh. At up to 1 KiB each, they take 64 MiB.
 const MAX_DFA_STATES: usize = 1 << 16;
 /// The same for the items that the memo holds. At 20 bytes each, they take 160 MiB.
@@ -75,6 +77,8 @@ pub(super) struct TrieWalker<'a> {
     likeness_moves: Vec<LikenessMove>,
     /// What lies below each position that has been remembered, as kept in `memo_store`.
     memo: FxHashMap<WalkPosition, KeptFindings>,
+    /// The same for some children of a root, with what lies at them too, if all lead to one state.
+    root_memo: FxHashMap<(Range<TrieNodeId>, LazyStateId), KeptFindings>,
     memo_store: WalkFindings,
     /// What has been found in the current walk, or in the subtree that is being remembered.
     findings: WalkFindings,
@@ -102,6 +106,7 @@ impl<'a> TrieWalker<'a> {
             likenesses: SlicePool::default(),
             likeness_moves: Vec::new(),
             memo: FxHashMap::default(),
+            root_memo: FxHashMap::default(),
             memo_store: WalkFindings::default(),
             findings: WalkFindings::default(),
             spare_findings: Vec::new(),
@@ -198,6 +203,8 @@ impl<'a> TrieWalker<'a> {
             if is_call {
                 let kept = self.remembered(from, MEMO_LEVELS);
                 self.findings.add_kept(&self.memo_store, kept);
+            } else if is_wide && !self.counts_text {
+                self.descend_from_root(from);
             } else {
                 self.descend(from, MEMO_LEVELS);
             }
@@ -225,6 +232,7 @@ impl<'a> TrieWalker<'a> {
         {
             self.states.clear();
             self.memo.clear();
+            self.root_memo.clear();
             self.memo_store = WalkFindings::default();
         }
     }
@@ -255,12 +263,43 @@ impl<'a> TrieWalker<'a> {
         }
     }
 
-    /// Finds what lies below `from`. Only the `memo_levels` that are remembered use recursion, so a
-    /// long token cannot overflow the call stack.
+    /// Finds what lies below a root, from a state that sends most bytes where other states do.
+    fn descend_from_root(&mut self, WalkPosition { node, state }: WalkPosition) {
+        let trie = self.trie;
+        let mut rest = self.children_of(&trie.nodes[node], state).nodes;
+        while let Some((&first, later)) = trie.last_bytes.range(rest.clone()).split_first() {
+            let dfa = &mut self.states.dfa;
+            let target = dfa.next(state, first);
+            let count = 1 + later.iter().take_while(|&&byte| dfa.next(state, byte) == target).count();
+            let nodes = rest.start..rest.start.plus(count);
+            rest.start = nodes.end;
+            if target == LazyStateId::DEAD {
+                continue;
+            }
+            let key = (nodes.clone(), target);
+            let visit = |walker: &mut Self| walker.visit(UnvisitedChildren { nodes, state }, MEMO_LEVELS);
+            if count < FEWEST_ALIKE_CHILDREN {
+                visit(self);
+                continue;
+            }
+            let kept = self.root_memo.get(&key).cloned().unwrap_or_else(|| self.kept_apart(visit));
+            self.root_memo.insert(key, kept.clone());
+            self.findings.add_kept(&self.memo_store, kept);
+        }
+    }
+
+    /// Finds what lies below `from`.
+    #[inline]
     fn descend(&mut self, from: WalkPosition, memo_levels: u32) {
+        let children = self.children_of(&self.trie.nodes[from.node], from.state);
+        self.visit(children, memo_levels);
+    }
+
+    /// Finds what lies at and below `children`. Only the `memo_levels` that are remembered use
+    /// recursion, so a long token cannot overflow the call stack.
+    fn visit(&mut self, mut children: UnvisitedChildren, memo_levels: u32) {
         let trie = self.trie;
         let outer_ancestors = self.unvisited.len();
-        let mut children = self.children_of(&trie.nodes[from.node], from.state);
         loop {
             let bytes = trie.last_bytes.range(children.nodes.clone());
             let Some(live) = self.states.dfa.first_live(children.state, bytes) else {
@@ -370,16 +409,22 @@ impl<'a> TrieWalker<'a> {
             self.meter.add(shared.steps as usize);
             return kept;
         }
+        let kept = self.kept_apart(|walker| match walker.states.split_call(from.state) {
+            Some(call) => walker.descend_in_call(from.node, call, memo_levels),
+            None => walker.descend(from, memo_levels),
+        });
+        self.memo.insert(from, kept.clone());
+        kept
+    }
+
+    /// Runs `find` with empty findings, and keeps what it adds to them in the memo's store.
+    fn kept_apart(&mut self, find: impl FnOnce(&mut Self)) -> KeptFindings {
         let empty = self.spare_findings.pop().unwrap_or_default();
         let outer_findings = mem::replace(&mut self.findings, empty);
-        match self.states.split_call(from.state) {
-            Some(call) => self.descend_in_call(from.node, call, memo_levels),
-            None => self.descend(from, memo_levels),
-        }
+        find(self);
         let mut findings = mem::replace(&mut self.findings, outer_findings);
 
         let kept = self.memo_store.keep(&findings);
-        self.memo.insert(from, kept.clone());
         self.meter.add(findings.item_count());
         findings.clear();
         self.spare_findings.push(findings);

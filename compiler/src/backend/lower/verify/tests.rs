@@ -167,7 +167,7 @@ fn faults_of_costs() {
     assert_fault(with_entry_cost(0, 0, NEVER), "costs more");
     assert_fault(with_entry_cost(0, 0, 0), "costs less");
     assert_fault(with_entry_cost(1, 0, 5), "costs less");
-    assert_fault(with_entry_cost(1, 2, 1), "costs less");
+    assert_fault(with_entry_cost(1, 2, 0), "costs less");
     let without_last_costs = check_after(&|costs| {
         let counted = &mut costs.units[id(1)];
         counted.by_ticks.pop();

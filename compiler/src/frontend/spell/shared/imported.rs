@@ -79,11 +79,11 @@ pub(in crate::frontend::spell) fn strings(
     grammar: &mut GrammarForm,
     modules: Modules<'_>,
 ) -> StringExprs {
-    let quote = JSON.quote_expr(grammar);
-    let any_tail = modules
-        .import(grammar, "json-tail", |grammar| (super::any_tail(grammar), Contract::common()));
     StringExprs {
-        any: grammar.seq([quote, any_tail]),
+        any: modules.import(grammar, "json-string", |grammar| {
+            let parts = [JSON.quote_expr(grammar), super::any_tail(grammar)];
+            (grammar.seq(parts), Contract::common())
+        }),
         counted: modules.import(grammar, "json-counted-string", |grammar| {
             (super::counted_string(grammar), Contract::common().counted(true, None))
         }),
