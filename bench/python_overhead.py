@@ -94,7 +94,9 @@ def main() -> None:
         python = time_python(grammar, outputs, mask)
         print(f"{name}  {python:6.0f} ns   the binding adds {python - rust:.0f} ns")
 
-    beginnings = [tokens[: rng.randrange(1, len(tokens))] for tokens in rng.choices(outputs, k=BATCH)]
+    beginnings = [
+        tokens[: rng.randrange(1, len(tokens))] for tokens in rng.choices(outputs, k=BATCH)
+    ]
     rust, python = time_rust(grammar, beginnings, "batch"), time_python_batch(grammar, beginnings)
     print(f"{BATCH} masks: Rust {rust:.0f} ns, Python {python:.0f} ns, {python / rust:.2f} times")
 

@@ -62,7 +62,9 @@ def _milliseconds(engine: Engine, tools: list[Json]) -> float:
 def run(arguments: argparse.Namespace) -> bool:
     tools = _tools(arguments.data)
     if len(tools) <= arguments.n + EARLIER_TOOLS:
-        print(f"The corpus has only {len(tools)} tools, and {EARLIER_TOOLS + 1} have to be left over.")
+        print(
+            f"The corpus has only {len(tools)} tools, and {EARLIER_TOOLS + 1} have to be left over."
+        )
         return False
     lists = _lists(tools[: arguments.n], tools[arguments.n])
     tokens = Tokens(arguments.tokenizer, formats.markers(arguments.format), size=None)

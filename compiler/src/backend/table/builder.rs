@@ -1,7 +1,7 @@
 //! Fills one [part](super::part) of the table, entry by entry.
 
 use super::cases::CaseMaker;
-use super::open_states::Likeness;
+use super::likeness::{Likeness, Likenesses};
 use super::part::{CaseListId, EntryKey, ModuleTable, PartEntry, TablePart};
 use super::walk::{Stopped, TrieWalker};
 use crate::backend::Thresholds;
@@ -33,6 +33,7 @@ pub(super) struct PartBuilder<'a> {
     entries: Vec<PartEntry>,
     /// Entries with equal lists of cases share them.
     cases: SlicePool<CaseListId, MaskCase>,
+    likenesses: Likenesses,
     /// The first entry that was made for each likeness in each unit.
     first_alike: FxHashMap<(Likeness, UnitId), PartEntry>,
     /// Whether this part has the entries for the overhangs that it finds.
@@ -63,6 +64,7 @@ impl<'a> PartBuilder<'a> {
             maker: CaseMaker::new(lexicon, thresholds, state_count),
             entries: Vec::with_capacity(2 * state_count),
             cases: SlicePool::with_capacity(state_count, 2 * state_count),
+            likenesses: Likenesses::default(),
             first_alike: FxHashMap::default(),
             follows_overhangs: false,
             pending: Vec::new(),
@@ -121,16 +123,17 @@ impl<'a> PartBuilder<'a> {
     /// Adds the entry for `key`, and schedules the entries that it leads to.
     fn fill(&mut self, key: EntryKey) -> Result<(), Stopped> {
         let is_whole = key.overhang == OverhangId::WHOLE;
-        let likeness = if is_whole { self.walker.likeness(key.state)? } else { None };
-        let unit = self.inputs.lowered.unit_of[key.state];
-        if let Some((likeness, worst_cost)) = likeness
-            && let Some(&first) = self.first_alike.get(&(likeness, unit))
-        {
-            let worst_cost = worst_cost.max(first.worst_cost);
+        let open_cost = if is_whole { self.walker.cost_if_open(key.state)? } else { None };
+        let TableInputs { lowered, lexicon, .. } = self.inputs;
+        let likeness = open_cost
+            .and_then(|_| self.likenesses.of(lowered.automaton.edges(key.state), &lexicon.trie));
+        let likeness = likeness.map(|likeness| (likeness, lowered.unit_of[key.state]));
+        if let Some(&first) = likeness.and_then(|likeness| self.first_alike.get(&likeness)) {
+            let worst_cost = first.worst_cost.max(open_cost.unwrap_or(0));
             self.entries.push(PartEntry { key, worst_cost, ..first });
         } else if let Some(entry) = self.walk_for(key)? {
             self.entries.push(entry);
-            self.first_alike.extend(likeness.map(|(likeness, _)| ((likeness, unit), entry)));
+            self.first_alike.extend(likeness.map(|likeness| (likeness, entry)));
         }
 
         let size = self.size();

@@ -22,6 +22,7 @@ mod cases;
 mod collection_guards;
 mod findings;
 mod guards;
+mod likeness;
 mod link;
 mod open_states;
 mod part;

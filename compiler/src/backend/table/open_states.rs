@@ -1,15 +1,12 @@
 //! Finds the *open* states: those that take any plain text, wherever it leads them.
 //!
 //! In a key of an object that takes undeclared keys, each letter may lead somewhere else, but no
-//! plain character is ever refused. So the whole of the trie's first root is allowed there. What is
-//! left is the second root, and few of its tokens begin with a letter. Most states of such a key
-//! have the same edges on the bytes that matter, and so the same entry. They have one *likeness*.
+//! plain character is ever refused. So the whole of the trie's first root is allowed there.
 //!
 //! One reading that takes the text is enough. So a search follows a single head, and has no regard
 //! for returns: what a token could do in the frames below adds nothing once it is allowed.
 
 use super::annotated_dfa::AnnotatedDfa;
-use crate::base::define_id;
 use rustc_hash::FxHashSet;
 use sgc_runtime::internal::automaton::{Action, EdgeTarget, StateId, Symbol, UNBOUNDED};
 use sgc_runtime::internal::cost::add_costs;
@@ -19,14 +16,6 @@ use sgc_runtime::internal::table::Guard;
 
 /// How many states beyond twice the automaton's one search may visit. Calls can make ever new ones.
 const EXTRA_STATES_VISITED: usize = 64;
-
-define_id! {
-    /// What decides the entry of an open state for the whole trie.
-    pub(super) struct Likeness;
-}
-
-/// An action, and the first and last of the bytes that matter which it is taken on.
-pub(super) type LikenessMove = (Action, u8, u8);
 
 /// Where a text stands in the UTF-8 of a plain character.
 #[derive(Clone, Copy, PartialEq)]

@@ -8,10 +8,10 @@ use crate::backend::lower::UnitId;
 use crate::base::grammar::module::Module;
 use crate::base::{SlicePool, define_id};
 use rustc_hash::FxHashMap;
-use std::cmp::Reverse;
 use sgc_runtime::internal::automaton::StateId;
 use sgc_runtime::internal::collection::Goal;
 use sgc_runtime::internal::table::{MaskCase, OverhangId, OwnSetId};
+use std::cmp::Reverse;
 
 define_id! {
     /// A list of tokens. A case names all of one, or some run of it.
@@ -71,7 +71,8 @@ impl TablePart {
     pub fn find_inner_lists(&mut self) {
         const FEWEST_TOKENS: usize = 8;
         let lists = &self.lists;
-        let mut longest_first: Vec<_> = lists.ids().filter(|&id| lists[id].len() >= FEWEST_TOKENS).collect();
+        let mut longest_first: Vec<_> =
+            lists.ids().filter(|&id| lists[id].len() >= FEWEST_TOKENS).collect();
         longest_first.sort_by_key(|&id| Reverse(lists[id].len()));
         let mut places_of_token: FxHashMap<u32, Vec<(TokenListId, usize)>> = FxHashMap::default();
         for id in longest_first {

@@ -14,7 +14,6 @@
 
 use super::annotated_dfa::{AnnotatedDfa, CallParts};
 use super::findings::{KeptFindings, ReturnPoint, TokenRun, WalkFindings, WatchPoint};
-use super::open_states::{Likeness, LikenessMove};
 use super::part::ModuleTable;
 use super::shared_findings::{Shared, SharedFindings, SharedPosition};
 use crate::backend::Thresholds;
@@ -22,7 +21,7 @@ use crate::backend::lexicon::ranks::RankSet;
 use crate::backend::lexicon::trie::{ROOTS, Trie, TrieNode, TrieNodeId};
 use crate::backend::lower::Lowered;
 use crate::base::parallel::Metered;
-use crate::base::{Id, Meter, SlicePool, Work};
+use crate::base::{Id, Meter, Work};
 use rustc_hash::FxHashMap;
 use sgc_runtime::internal::automaton::{FIRST_TOKEN_SYMBOL, StateId, TokenClassId};
 use sgc_runtime::internal::collection::Goal;
@@ -39,8 +38,6 @@ use std::sync::Arc;
 /// For how many bytes from the start of a walk subtrees are remembered. Each level keeps its own
 /// copy of the findings, so more levels would trade memory for fewer visits.
 const MEMO_LEVELS: u32 = 3;
-/// From how many neighbouring children of a root that lead to one state are remembered together.
-const FEWEST_ALIKE_CHILDREN: usize = 4;
 /// Past this many states the DFA and the memo start afresh. At up to 1 KiB each, they take 64 MiB.
 const MAX_DFA_STATES: usize = 1 << 16;
 /// The same for the items that the memo holds. At 20 bytes each, they take 160 MiB.
@@ -72,13 +69,8 @@ pub(super) struct TrieWalker<'a> {
     states: AnnotatedDfa<'a>,
     /// The tokens of each class that has been met.
     class_ranks: FxHashMap<TokenClassId, RankSet>,
-    likenesses: SlicePool<Likeness, LikenessMove>,
-    /// Space for the moves of a likeness.
-    likeness_moves: Vec<LikenessMove>,
     /// What lies below each position that has been remembered, as kept in `memo_store`.
     memo: FxHashMap<WalkPosition, KeptFindings>,
-    /// The same for some children of a root, with what lies at them too, if all lead to one state.
-    root_memo: FxHashMap<(Range<TrieNodeId>, LazyStateId), KeptFindings>,
     memo_store: WalkFindings,
     /// What has been found in the current walk, or in the subtree that is being remembered.
     findings: WalkFindings,
@@ -103,10 +95,7 @@ impl<'a> TrieWalker<'a> {
             thresholds,
             states: AnnotatedDfa::new(lowered),
             class_ranks: FxHashMap::default(),
-            likenesses: SlicePool::default(),
-            likeness_moves: Vec::new(),
             memo: FxHashMap::default(),
-            root_memo: FxHashMap::default(),
             memo_store: WalkFindings::default(),
             findings: WalkFindings::default(),
             spare_findings: Vec::new(),
@@ -121,41 +110,16 @@ impl<'a> TrieWalker<'a> {
         self.states.known_facts.as_mut_vec().reserve(count);
     }
 
-    /// If `state` is [open](super::open_states), its likeness and the worst cost after plain text.
+    /// If `state` is [open](super::open_states), the most that returning can cost after plain text.
     #[inline]
-    pub fn likeness(&mut self, state: StateId) -> Result<Option<(Likeness, u32)>, Stopped> {
-        let automaton = &self.states.lowered.automaton;
+    pub fn cost_if_open(&mut self, state: StateId) -> Result<Option<u32>, Stopped> {
         if !self.is_wide(state) {
             return Ok(None);
         }
         self.bound_memory();
         let start = self.start_in(state);
         let cost = self.states.cost_if_open(start);
-        if self.must_stop() {
-            return Err(Stopped);
-        }
-        let Some(cost) = cost else { return Ok(None) };
-
-        let first_bytes = self.trie.next_bytes(&self.trie.nodes[ROOTS[1]]);
-        self.likeness_moves.clear();
-        for edge in automaton.edges(state) {
-            if edge.hi >= FIRST_TOKEN_SYMBOL {
-                return Ok(None);
-            }
-            let start = first_bytes.partition_point(|&byte| u16::from(byte) < edge.lo);
-            let end = first_bytes.partition_point(|&byte| u16::from(byte) <= edge.hi);
-            let Some(taken @ [first, ..]) = first_bytes.get(start..end) else { continue };
-            let last = taken[taken.len() - 1];
-            match self.likeness_moves.last_mut() {
-                Some((action, _, end))
-                    if *action == edge.action && first_bytes[..start].last() == Some(end) =>
-                {
-                    *end = last;
-                }
-                _ => self.likeness_moves.push((edge.action, *first, last)),
-            }
-        }
-        Ok(Some((self.likenesses.intern(&self.likeness_moves), cost)))
+        if self.must_stop() { Err(Stopped) } else { Ok(cost) }
     }
 
     /// Whether the edges of `state` go all the way from a space to the last characters.
@@ -203,8 +167,6 @@ impl<'a> TrieWalker<'a> {
             if is_call {
                 let kept = self.remembered(from, MEMO_LEVELS);
                 self.findings.add_kept(&self.memo_store, kept);
-            } else if is_wide && !self.counts_text {
-                self.descend_from_root(from);
             } else {
                 self.descend(from, MEMO_LEVELS);
             }
@@ -232,7 +194,6 @@ impl<'a> TrieWalker<'a> {
         {
             self.states.clear();
             self.memo.clear();
-            self.root_memo.clear();
             self.memo_store = WalkFindings::default();
         }
     }
@@ -263,43 +224,12 @@ impl<'a> TrieWalker<'a> {
         }
     }
 
-    /// Finds what lies below a root, from a state that sends most bytes where other states do.
-    fn descend_from_root(&mut self, WalkPosition { node, state }: WalkPosition) {
-        let trie = self.trie;
-        let mut rest = self.children_of(&trie.nodes[node], state).nodes;
-        while let Some((&first, later)) = trie.last_bytes.range(rest.clone()).split_first() {
-            let dfa = &mut self.states.dfa;
-            let target = dfa.next(state, first);
-            let count = 1 + later.iter().take_while(|&&byte| dfa.next(state, byte) == target).count();
-            let nodes = rest.start..rest.start.plus(count);
-            rest.start = nodes.end;
-            if target == LazyStateId::DEAD {
-                continue;
-            }
-            let key = (nodes.clone(), target);
-            let visit = |walker: &mut Self| walker.visit(UnvisitedChildren { nodes, state }, MEMO_LEVELS);
-            if count < FEWEST_ALIKE_CHILDREN {
-                visit(self);
-                continue;
-            }
-            let kept = self.root_memo.get(&key).cloned().unwrap_or_else(|| self.kept_apart(visit));
-            self.root_memo.insert(key, kept.clone());
-            self.findings.add_kept(&self.memo_store, kept);
-        }
-    }
-
-    /// Finds what lies below `from`.
-    #[inline]
+    /// Finds what lies below `from`. Only the `memo_levels` that are remembered use recursion, so a
+    /// long token cannot overflow the call stack.
     fn descend(&mut self, from: WalkPosition, memo_levels: u32) {
-        let children = self.children_of(&self.trie.nodes[from.node], from.state);
-        self.visit(children, memo_levels);
-    }
-
-    /// Finds what lies at and below `children`. Only the `memo_levels` that are remembered use
-    /// recursion, so a long token cannot overflow the call stack.
-    fn visit(&mut self, mut children: UnvisitedChildren, memo_levels: u32) {
         let trie = self.trie;
         let outer_ancestors = self.unvisited.len();
+        let mut children = self.children_of(&trie.nodes[from.node], from.state);
         loop {
             let bytes = trie.last_bytes.range(children.nodes.clone());
             let Some(live) = self.states.dfa.first_live(children.state, bytes) else {
@@ -409,22 +339,16 @@ impl<'a> TrieWalker<'a> {
             self.meter.add(shared.steps as usize);
             return kept;
         }
-        let kept = self.kept_apart(|walker| match walker.states.split_call(from.state) {
-            Some(call) => walker.descend_in_call(from.node, call, memo_levels),
-            None => walker.descend(from, memo_levels),
-        });
-        self.memo.insert(from, kept.clone());
-        kept
-    }
-
-    /// Runs `find` with empty findings, and keeps what it adds to them in the memo's store.
-    fn kept_apart(&mut self, find: impl FnOnce(&mut Self)) -> KeptFindings {
         let empty = self.spare_findings.pop().unwrap_or_default();
         let outer_findings = mem::replace(&mut self.findings, empty);
-        find(self);
+        match self.states.split_call(from.state) {
+            Some(call) => self.descend_in_call(from.node, call, memo_levels),
+            None => self.descend(from, memo_levels),
+        }
         let mut findings = mem::replace(&mut self.findings, outer_findings);
 
         let kept = self.memo_store.keep(&findings);
+        self.memo.insert(from, kept.clone());
         self.meter.add(findings.item_count());
         findings.clear();
         self.spare_findings.push(findings);
