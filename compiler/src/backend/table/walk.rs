@@ -158,7 +158,7 @@ impl<'a> TrieWalker<'a> {
         let start = self.start_in(state);
         let is_whole = overhang == ROOTS;
         let is_wide = is_whole && self.is_wide(state);
-        let is_call = is_whole && self.states.only_call(state).is_some();
+        let is_call = overhang.len() <= ROOTS.len() && self.states.only_call(state).is_some();
         for &node in overhang {
             let from = WalkPosition { node, state: start };
             if is_wide && self.allow_whole_subtree(&self.trie.nodes[node], start) {
