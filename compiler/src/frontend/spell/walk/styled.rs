@@ -105,13 +105,7 @@ impl<'s> Speller<'s, '_, '_> {
         for (position, style) in self.styles(site, role).iter().enumerate() {
             let unlike_types = self.types_to_be_unlike(style, site, role)?;
             let place = StylePlace { style, position, site, role, unlike_types };
-            let Some(tail) = self.styled_tail(case, strings, place)? else { continue };
-            let grammar = &mut self.cx.grammar;
-            let open = match &style.delimiters {
-                Delimiters::Quoted(quoting) => quoting.quote_expr(grammar),
-                Delimiters::Raw { open, .. } => self.spelling.notation.markers.text(grammar, open),
-            };
-            spellings.push(grammar.seq([open, tail]));
+            spellings.extend(self.strings_in_style(case, strings, place)?);
         }
         if spellings.is_empty() && dfa.has_length(length.min, length.max, allowance)? {
             self.leave_out("any of these strings");
@@ -119,8 +113,8 @@ impl<'s> Speller<'s, '_, '_> {
         Ok(self.cx.grammar.alt(spellings))
     }
 
-    /// All that follows the opening delimiter of the `strings` in one style, if it can write any.
-    fn styled_tail(
+    /// Those of the strings that one style can write, if there are any.
+    fn strings_in_style(
         &mut self,
         case: &ValueCase,
         StringSet { dfa, length }: &StringSet,
@@ -138,31 +132,43 @@ impl<'s> Speller<'s, '_, '_> {
             return Ok(None);
         }
         let is_counted = self.needs_counter(case, &texts, *length)?;
-        let build = |grammar: &mut GrammarForm| {
+        let tail_in = |grammar: &mut GrammarForm| {
             let body = characters(grammar, &texts, delimiters, dfa.is_any(), is_counted);
-            let close = match delimiters {
-                Delimiters::Quoted(quoting) => quoting.quote_expr(grammar),
-                Delimiters::Raw { close, .. } => notation.markers.text(grammar, close),
-            };
+            let [_, close] = delimiter_exprs(grammar, notation, delimiters);
             grammar.seq([body, close])
         };
 
+        // Only free strings and formats come again and again, so only those get a name.
         let has_minimum = is_counted && length.min > 0;
         let kind = if dfa.is_any() { Some("any".into()) } else { StringFormat::name_of(dfa) };
-        let Some(kind) = kind else {
-            let tail = build(&mut self.cx.grammar);
-            return Ok(Some(counted_if(&mut self.cx.grammar, is_counted, tail, *length)));
+        let name = kind.map(|kind| {
+            format!("styled {kind} {is_counted} {has_minimum} {}", place.name(notation))
+        });
+        let modules = self.cx.modules();
+        let grammar = &mut self.cx.grammar;
+        if let (Some(name), Some(modules), Some(follow)) = (&name, modules, place.follow(notation))
+        {
+            let whole = modules.import(grammar, name, |grammar| {
+                let parts = [delimiter_exprs(grammar, notation, delimiters)[0], tail_in(grammar)];
+                (
+                    grammar.seq(parts),
+                    Contract { follow, ..string_contract(is_counted, has_minimum) },
+                )
+            });
+            return Ok(Some(counted_if(grammar, is_counted, whole, *length)));
+        }
+        let mut tail = match name {
+            Some(name) => {
+                *self.cx.shared.styled_strings.entry(name).or_insert_with(|| tail_in(grammar))
+            }
+            None => tail_in(grammar),
         };
-        let name = format!("styled {kind} {is_counted} {has_minimum} {}", place.name(notation));
-        let tail = if let Some((modules, follow)) = self.cx.modules().zip(place.follow(notation)) {
-            let contract = Contract { follow, ..string_contract(is_counted, has_minimum) };
-            modules.import(&mut self.cx.grammar, &name, |grammar| (build(grammar), contract))
-        } else {
-            let grammar = &mut self.cx.grammar;
-            let tail = *self.cx.shared.styled_strings.entry(name).or_insert_with(|| build(grammar));
-            if dfa.is_any() && !is_counted { grammar.shared(tail) } else { tail }
-        };
-        Ok(Some(counted_if(&mut self.cx.grammar, is_counted, tail, *length)))
+        if dfa.is_any() && !is_counted {
+            tail = grammar.shared(tail);
+        }
+        let [open, _] = delimiter_exprs(grammar, notation, delimiters);
+        let tail = counted_if(grammar, is_counted, tail, *length);
+        Ok(Some(grammar.seq([open, tail])))
     }
 
     fn styles(&self, site: Site, role: ScalarRole) -> &'s [StringStyle] {
@@ -209,6 +215,20 @@ impl<'s> Speller<'s, '_, '_> {
         let warning =
             self.warn(Diagnostic::new(Code::Unwritable, message).with_help(UNWRITABLE_HELP));
         self.left_out.get_or_insert(warning);
+    }
+}
+
+/// What opens a string, and what closes it.
+fn delimiter_exprs(
+    grammar: &mut GrammarForm,
+    notation: &Notation,
+    delimiters: &Delimiters,
+) -> [Expr; 2] {
+    match delimiters {
+        Delimiters::Quoted(quoting) => [quoting.quote_expr(grammar); 2],
+        Delimiters::Raw { open, close } => {
+            [open, close].map(|text| notation.markers.text(grammar, text))
+        }
     }
 }
 
