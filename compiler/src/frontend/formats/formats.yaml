@@ -294,6 +294,7 @@ minicpm5:
     nested: minicpm-literals
   separator: "\n"
   triggers: ["<function"]
+  coerced: true
   excludes: ["Ġ", "Ċ", "<functionname=", "<paramname=", "<think>", "</think>"]
   names: '[^\s"''<>]+'
 

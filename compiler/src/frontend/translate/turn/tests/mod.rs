@@ -273,6 +273,17 @@ fn every_keyword_holds_inside_a_raw_string_and_none_reads_as_another_type() {
 }
 
 #[test]
+fn a_string_in_a_cdata_section_cannot_look_like_another_type() {
+    let properties = json!({"x": {"type": ["string", "boolean", "array"]}});
+    let grammar = compile(&json!([tool("f", properties, &["x"])]), &["minicpm5"]);
+    let call = |text: &str| {
+        format!(r#"<function name="f"><param name="x"><![CDATA[{text}]]></param></function>"#)
+    };
+    assert_eq!(calls(&grammar, &call("a < b")), json!([["f", {"x": "a < b"}]]));
+    refuses(&grammar, &[&call("true"), &call("\n[\"a\"]")]);
+}
+
+#[test]
 fn objects_are_closed_but_dictionaries_are_not() {
     for (schema, is_open) in [
         (json!({"type": "object", "properties": {"x": {}}}), false),
