@@ -1,5 +1,5 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, final, type_check_only
 
@@ -108,6 +108,17 @@ class Matcher:
 
     def fill_bitmask(self, array: object, row: SupportsIndex = 0) -> None:
         """Writes the next tokens' mask into an int32 numpy array or CPU tensor, 1-D or 2-D."""
+
+    def allowed_tokens(self) -> list[int]: ...
+    def draft(
+        self,
+        prompt: Sequence[SupportsIndex],
+        output: Sequence[SupportsIndex],
+        encode: Callable[[str], Sequence[int]],
+        *,
+        limit: int = 8,
+    ) -> list[int]:
+        """Guesses the next tokens, for a model to check in one pass. The matcher does not move."""
 
     def accept_token(self, token: SupportsIndex) -> bool: ...
     def accept_bytes(self, text: bytes | bytearray | str) -> bool: ...

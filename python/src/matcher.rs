@@ -28,6 +28,29 @@ impl Matcher {
         self.0.fill_bitmask(Bitmask::of(array)?.row(row)?).map_err(error::runtime)
     }
 
+    /// The tokens that may come next, lowest first.
+    fn allowed_tokens(&mut self) -> Vec<u32> {
+        self.0.allowed_tokens()
+    }
+
+    /// Guesses up to `limit` next tokens, all of which the matcher would accept in a row. `output`
+    /// is the tokens accepted so far, and `encode` turns a text into the model's tokens.
+    #[pyo3(signature = (prompt, output, encode, *, limit=8))]
+    fn draft(
+        &mut self,
+        prompt: Vec<u32>,
+        output: Vec<u32>,
+        encode: &Bound<'_, PyAny>,
+        limit: i64,
+    ) -> PyResult<Vec<u32>> {
+        let mut failure = None;
+        let draft = self.0.draft(&prompt, &output, non_negative("limit", limit)?, |text| {
+            let tokens = encode.call1((text,)).and_then(|tokens| tokens.extract::<Vec<u32>>());
+            tokens.map_err(|error| failure = Some(error)).unwrap_or_default()
+        });
+        failure.map_or(Ok(draft), Err)
+    }
+
     /// Takes the next token, and says whether it was allowed.
     fn accept_token(&mut self, token: i64) -> bool {
         token.try_into().is_ok_and(|token| self.0.accept_token(token).is_ok())

@@ -155,3 +155,18 @@ def test_only_words_of_32_bits_are_applied(zeros):
         sgc.apply_bitmask(zeros((1, 3)), words(1, 1, 1))
     sgc.apply_bitmask(logits := zeros(3), np.array([5], np.uint32))
     assert logits.tolist() == [0, -np.inf, 0]
+
+
+def test_allowed_tokens_and_drafts(grammar):
+    matcher = grammar.matcher()
+    assert matcher.allowed_tokens() == [A, AB]
+    spellings = {"ab": [AB], "b": [B]}
+    assert matcher.draft([], [], spellings.get) == [AB]
+    assert matcher.draft([], [], lambda text: [A, B], limit=1) == [A]
+    with pytest.raises(ZeroDivisionError):
+        matcher.draft([], [], lambda text: 1 / 0)
+    with pytest.raises(ValueError, match="limit cannot be -1"):
+        matcher.draft([], [], spellings.get, limit=-1)
+    assert matcher.accept_token(A)
+    assert matcher.draft([B], np.array([A]), spellings.get) == [B]
+    assert matcher.allowed_tokens() == [B]

@@ -59,6 +59,7 @@ pub mod internal {
     pub use crate::format::container::recompute_checksums;
     pub use crate::grammar::{assemble, with_turn};
     pub use crate::ids::{Id, IdVec};
+    pub use crate::matcher::draft::{Guess, draft_with_grounds};
     pub use crate::matcher::mask::fell_back;
     pub use crate::parse::follow::{Position, furthest, rejection};
     pub use crate::parse::path::{item_step, member_step};

@@ -1,6 +1,7 @@
 //! The runtime's public behaviour, on grammars compiled here.
 
 mod artifact;
+mod draft;
 mod matcher;
 
 use sgc_compiler::{Compiler, Format, Options, Source};

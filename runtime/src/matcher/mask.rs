@@ -38,6 +38,16 @@ impl Matcher {
         Ok(())
     }
 
+    /// The tokens that may come next, lowest first. Where they are few, a host can compute just
+    /// their logits. It takes longer than [`fill_bitmask`](Self::fill_bitmask).
+    pub fn allowed_tokens(&mut self) -> Vec<u32> {
+        let mut mask = vec![0; self.parts.vocabulary.mask_words()];
+        // A mask of the whole vocabulary is never too narrow.
+        let _ = self.fill_bitmask(&mut mask);
+        let first_from = |lowest| bitset::first_from(&mask, lowest);
+        std::iter::successors(first_from(0), |token| first_from(token + 1)).collect()
+    }
+
     /// Sets `mask` to the tokens with which the text can go on.
     #[inline]
     fn fill_continuations(&mut self, mask: &mut [u32]) {

@@ -2,9 +2,10 @@
 //!
 //! An accept call works out the next heads in scratch space, and records them in the [`History`]
 //! only if it succeeds. This file has those calls, [`mask`] makes masks, [`budget`] holds the token
-//! budget, and [`duplicates`] keeps keys and items distinct.
+//! budget, [`duplicates`] keeps keys and items distinct, and [`draft`] guesses what comes next.
 
 mod budget;
+pub(crate) mod draft;
 mod duplicates;
 mod history;
 pub(crate) mod mask;
