@@ -55,7 +55,7 @@ pub struct Args {
     /// auto, cpu, cuda[:N] or metal[:N]
     #[arg(long, default_value = "auto")]
     device: String,
-    /// The type of the weights and activations [default: bf16 for safetensors on a GPU, otherwise f32]
+    /// The type of the weights, and on a GPU of the activations too [default: bf16 for safetensors on a GPU, otherwise f32]
     #[arg(long, value_parser = ["f32", "f16", "bf16"])]
     dtype: Option<String>,
     /// Print token counts and times to standard error

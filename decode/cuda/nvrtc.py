@@ -1,10 +1,10 @@
-"""Compiles a kernel with NVRTC, which needs no GPU: nvrtc.py LIBNVRTC KERNEL.cu"""
+"""Compiles the kernels with NVRTC, which needs no GPU: nvrtc.py LIBNVRTC KERNEL.cu..."""
 
 import ctypes
 import sys
 from pathlib import Path
 
-ENTRY_POINTS = [b"sgc_mask_32", b"sgc_mask_16"]
+ENTRY_POINTS = [b"sgc_mask_32", b"sgc_mask_16", b"sgc_draw"]
 # No option is how sgc-decode calls it. A real architecture takes it on to machine code.
 TARGETS = [[], [b"-arch=sm_75"], [b"-arch=sm_90"], [b"-arch=sm_120"]]
 
@@ -18,7 +18,8 @@ def output(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, kind: str) -> bytes:
 
 
 def main() -> None:
-    nvrtc, source = ctypes.CDLL(sys.argv[1]), Path(sys.argv[2]).read_bytes()
+    nvrtc = ctypes.CDLL(sys.argv[1])
+    source = b"".join(Path(path).read_bytes() for path in sys.argv[2:])
     for options in TARGETS:
         program = ctypes.c_void_p()
         nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b"kernel.cu", 0, None, None)

@@ -2,7 +2,7 @@
 //!
 //! The prompt is read once, and its cache is forked for each output. A beam search runs to its end
 //! as soon as it starts. Any other request grows by turns: it writes the text that is forced, and
-//! then [`step`](crate::step::step) has the model choose one more token for each output.
+//! then a [`Stepper`](crate::step::Stepper) has the model choose more tokens for each output.
 
 use std::ops::ControlFlow;
 use std::time::Instant;
@@ -64,6 +64,10 @@ impl<'a, Cache: Clone> ActiveRequest<'a, Cache> {
     /// The number of outputs that are still being written.
     pub(crate) fn live_outputs(&self) -> usize {
         self.sequences.iter().filter(|sequence| sequence.is_live()).count()
+    }
+
+    pub(crate) fn live(&mut self) -> impl Iterator<Item = &mut Sequence<Cache>> {
+        self.sequences.iter_mut().filter(|sequence| sequence.is_live())
     }
 
     pub(crate) fn needs_step(&self) -> bool {

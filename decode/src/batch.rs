@@ -6,12 +6,13 @@
 use std::collections::BTreeMap;
 
 use crate::active::ActiveRequest;
-use crate::step::step;
+use crate::step::Stepper;
 use crate::{Generation, Model, Result};
 
 /// Requests under way on one model, and the results of those that have ended.
 pub(crate) struct Batch<'a, M: Model> {
     model: &'a M,
+    stepper: Stepper<'a, M>,
     /// Each of these needs a step.
     members: Vec<BatchMember<'a, M::Cache>>,
     results: BTreeMap<usize, Result<Generation>>,
@@ -24,8 +25,8 @@ struct BatchMember<'a, Cache> {
 }
 
 impl<'a, M: Model> Batch<'a, M> {
-    pub(crate) fn new(model: &'a M) -> Self {
-        Self { model, members: Vec::new(), results: BTreeMap::new() }
+    pub(crate) fn new(model: &'a M, stepper: Stepper<'a, M>) -> Self {
+        Self { model, stepper, members: Vec::new(), results: BTreeMap::new() }
     }
 
     /// Whether no request is under way.
@@ -41,7 +42,10 @@ impl<'a, M: Model> Batch<'a, M> {
     /// Takes in a request that has just started, or the error that kept it from starting.
     pub(crate) fn admit(&mut self, index: usize, started: Result<ActiveRequest<'a, M::Cache>>) {
         match started {
-            Ok(active) => self.keep_or_finish(BatchMember { index, active }),
+            Ok(active) => {
+                self.stepper.reserve(self.live_outputs() + active.live_outputs(), &active.request);
+                self.keep_or_finish(BatchMember { index, active });
+            }
             Err(error) => {
                 self.results.insert(index, Err(error));
             }
@@ -52,7 +56,7 @@ impl<'a, M: Model> Batch<'a, M> {
     pub(crate) fn step(&mut self) -> Result<()> {
         let mut requests: Vec<_> =
             self.members.iter_mut().map(|member| &mut member.active).collect();
-        step(self.model, &mut requests)?;
+        self.stepper.step(&mut requests)?;
         for member in std::mem::take(&mut self.members) {
             self.keep_or_finish(member);
         }

@@ -9,11 +9,11 @@
 use std::cmp::Ordering;
 
 use crate::logprobs::Distribution;
+use crate::mask::Bitmask;
 use crate::output::timed;
-use crate::pass::ForwardPass;
 use crate::request::CheckedRequest;
 use crate::sequence::Sequence;
-use crate::{Completion, Error, Model, Result, Stats, sampler};
+use crate::{Completion, Error, Model, Result, Stats, pass, sampler};
 
 /// The best `n` outputs that continue `empty`, the complete ones first.
 pub(crate) fn search<M: Model>(
@@ -24,7 +24,8 @@ pub(crate) fn search<M: Model>(
     stats: &mut Stats,
 ) -> Result<Vec<Completion>> {
     let live = vec![LiveBeam { sequence: empty, logprob: 0.0 }];
-    let mut search = BeamSearch { request, width, live, ended: Vec::new() };
+    let masks = Bitmask::new(0, 0);
+    let mut search = BeamSearch { request, width, live, ended: Vec::new(), masks };
     while !search.live.is_empty() {
         let proposals = search.propose(model, stats)?;
         search.extend(proposals, stats)?;
@@ -39,6 +40,8 @@ struct BeamSearch<'a, Cache> {
     width: usize,
     live: Vec<LiveBeam<Cache>>,
     ended: Vec<EndedBeam>,
+    /// One for each live beam.
+    masks: Bitmask,
 }
 
 struct LiveBeam<Cache> {
@@ -77,13 +80,13 @@ impl<Cache: Clone> BeamSearch<'_, Cache> {
         stats: &mut Stats,
     ) -> Result<Proposals> {
         let mut sequences: Vec<_> = self.live.iter_mut().map(|beam| &mut beam.sequence).collect();
-        let mut pass = ForwardPass::run(model, &mut sequences, stats)?;
+        let logits = pass::run(model, &mut sequences, &mut self.masks, true, stats)?;
 
         let mut extensions = Vec::new();
         let mut distributions = Vec::new();
         for (parent, beam) in self.live.iter_mut().enumerate() {
-            let distribution = Distribution::read(&pass.logits.get(parent)?)?;
-            let mask = pass.masks.row_mut(parent);
+            let distribution = Distribution::read(&logits.get(parent)?)?;
+            let mask = self.masks.row_mut(parent);
             narrow_mask(self.request, &mut beam.sequence, &distribution, mask, stats)?;
             for token in tokens_to_try(self.request, &distribution, mask, self.width)? {
                 let logprob = beam.logprob + distribution.logprob(token);
@@ -166,8 +169,8 @@ fn narrow_mask<Cache>(
     mask: &mut [u32],
     stats: &mut Stats,
 ) -> Result<()> {
-    sequence.narrow_by_settings(request, mask);
-    let favourite = sampler::best(&sampler::candidates(&distribution.logits, mask));
+    sequence.narrow_by_settings(request, 0, mask);
+    let favourite = sampler::best(&distribution.logits, mask);
     timed(&mut stats.mask_time, || {
         if favourite.is_some_and(|favourite| !sequence.accepts(favourite.token)) {
             sequence.note_overruled_by_budget();

@@ -4,15 +4,17 @@
 //! and the model takes a step, in turn, until every output of the request has ended.
 
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 
 use sgc_runtime::Grammar;
 use sgc_tokenizer::Tokenizer;
 
 use crate::active::ActiveRequest;
 use crate::batch::Batch;
+use crate::draft::PassCosts;
 use crate::prompt::{CachedPrefix, cache_after};
 use crate::request::{CheckedRequest, check_token_ids};
-use crate::step::step;
+use crate::step::Stepper;
 use crate::{
     Completion, Error, Generation, MaskReport, Model, Request, Result, SamplingParams, mask_report,
 };
@@ -22,12 +24,14 @@ pub struct Decoder<'a, M: Model> {
     model: &'a M,
     tokenizer: &'a Tokenizer,
     prefix: Option<CachedPrefix<M::Cache>>,
+    /// What drafts have been seen to cost. Every request adds to it.
+    costs: Mutex<PassCosts>,
 }
 
 impl<'a, M: Model> Decoder<'a, M> {
     /// A decoder for a model and its own tokenizer.
     pub fn new(model: &'a M, tokenizer: &'a Tokenizer) -> Self {
-        Self { model, tokenizer, prefix: None }
+        Self { model, tokenizer, prefix: None, costs: Mutex::default() }
     }
 
     /// Reads `prefix` at once, so that a prompt which starts with it costs only the rest. It
@@ -68,13 +72,15 @@ impl<'a, M: Model> Decoder<'a, M> {
         mut on_text: impl FnMut(usize, &str) -> ControlFlow<()>,
     ) -> Result<Generation> {
         let mut active = self.start(Request::new(prompt, grammar, params))?;
+        let mut stepper = Stepper::new(self.model, &self.costs);
+        stepper.reserve(active.live_outputs(), &active.request);
         loop {
             active.write_forced_text(self.model);
             let flow = active.stream_new_text(&mut on_text);
             if flow.is_break() || !active.needs_step() {
                 return active.finish();
             }
-            step(self.model, &mut [&mut active])?;
+            stepper.step(&mut [&mut active])?;
         }
     }
 
@@ -90,7 +96,7 @@ impl<'a, M: Model> Decoder<'a, M> {
         mut on_result: impl FnMut(usize, Result<Generation>) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut waiting = requests.into_iter().enumerate().peekable();
-        let mut batch = Batch::new(self.model);
+        let mut batch = Batch::new(self.model, Stepper::new(self.model, &self.costs));
         let mut next_to_deliver = 0;
         while waiting.peek().is_some() || !batch.is_empty() {
             let has_room = batch.live_outputs() < batch_size.max(1);

@@ -1,11 +1,12 @@
-//! Opens the device that a model runs on, by name.
+//! Opens the device that a model runs on, and readies it for the first step.
 
-use candle_core::{Device, utils};
+use candle_core::{DType, Device, Tensor, utils};
 
-use crate::{Error, Result};
+use crate::sampler::{Draw, draw_on_device};
+use crate::{Bitmask, Error, Result};
 
 /// Opens `cpu`, `cuda`, `cuda:N`, `metal` or `metal:N`. `auto` is the first GPU that this build can
-/// open, or else the CPU.
+/// open, or else the CPU. The device is [prepared](prepare_device).
 pub fn open_device(name: &str) -> Result<Device> {
     let failed = |problem: String| Error::Device { name: name.to_owned(), problem };
     let (kind, index) = name.split_once(':').unwrap_or((name, "0"));
@@ -19,7 +20,26 @@ pub fn open_device(name: &str) -> Result<Device> {
         }
         _ => return Err(failed("expected auto, cpu, cuda, cuda:N, metal or metal:N".into())),
     };
-    opened.map_err(|error| failed(error.to_string()))
+    let device = opened.map_err(|error| failed(error.to_string()))?;
+    prepare_device(&device).map_err(|error| failed(error.to_string()))?;
+    Ok(device)
+}
+
+/// Compiles and loads the kernels that mask and sample on a GPU, so that no step has to.
+///
+/// [`open_device`] and [`Transformer::load`](crate::Transformer::load) call it. Call it yourself
+/// if you use neither. Only the first call for a GPU takes long.
+pub fn prepare_device(device: &Device) -> Result<()> {
+    if device.is_cpu() {
+        return Ok(());
+    }
+    // A driver may put off loading a kernel until it is launched.
+    let masks = Bitmask::new(1, 64);
+    for dtype in [DType::F32, DType::F16] {
+        let logits = masks.apply(Tensor::zeros(masks.shape(), dtype, device)?)?;
+        draw_on_device(&logits, &masks, &[Some(Draw::default())])?;
+    }
+    Ok(())
 }
 
 fn first_gpu() -> candle_core::Result<Device> {

@@ -36,6 +36,17 @@ pub(crate) fn forced_tokens(matcher: &mut Matcher, request: &CheckedRequest) -> 
     Ok(tokens)
 }
 
+/// The end token, if the grammar allows that one token and nothing else.
+pub(crate) fn forced_end(matcher: &mut Matcher) -> Option<u32> {
+    if !matcher.is_accepting() || !matcher.next_bytes().is_empty() {
+        return None;
+    }
+    match matcher.allowed_tokens()[..] {
+        [token] => Some(token),
+        _ => None,
+    }
+}
+
 /// The start of a forced text, up to the first byte at which an allowed token runs past the text.
 struct SafePrefix {
     /// In bytes.

@@ -3,8 +3,10 @@
 //!
 //! These tokens cost no forward pass of their own. They wait in the sequence, and the next step
 //! feeds them all at once. Only if log probabilities are wanted does the model read them here.
+//!
+//! A model that checks drafts gets its forced text as a draft instead, and so spells it as it likes.
 
-use crate::fast_forward::forced_tokens;
+use crate::fast_forward::{forced_end, forced_tokens};
 use crate::output::timed;
 use crate::prompt::feed_with_logprobs;
 use crate::request::CheckedRequest;
@@ -28,6 +30,10 @@ pub(crate) fn write_forced_text<M: Model>(
     let Some(matchers) = &mut sequence.matchers else { return Ok(()) };
 
     let matcher = &mut matchers.unbudgeted;
+    if model.verifier().is_some() {
+        let end = timed(&mut stats.fast_forward_time, || forced_end(matcher));
+        return write_tokens(model, request, sequence, end.as_slice(), stats);
+    }
     let mut tokens = timed(&mut stats.fast_forward_time, || forced_tokens(matcher, request))?;
     tokens.truncate(sequence.count_acceptable(&tokens));
     // Tokens that end the text need no pass at all, so they always save time.

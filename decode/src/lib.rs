@@ -25,12 +25,17 @@
 //! ```
 
 // The decoding loop, from the outside in: `decoder` and `batch` drive requests, `active` holds one
-// of them, `forced`, `step` and `beam` add tokens to its outputs, and `sequence` is one output.
+// of them, `forced`, `step` and `beam` add tokens to its outputs, and `sequence` is one output with
+// its `draft`.
 mod active;
 mod batch;
 mod beam;
 mod chat;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod decoder;
+mod device;
+mod draft;
 mod error;
 mod fast_forward;
 mod forced;
@@ -55,15 +60,16 @@ pub use candle_core as candle;
 
 pub use chat::Chat;
 pub use decoder::Decoder;
+pub use device::{open_device, prepare_device};
 pub use error::Error;
 pub use instruction::format_instruction;
 pub use mask::{Bitmask, mask_logits};
 pub use mask_report::{MaskReport, MaskedChoice};
-pub use model::{Input, Model};
+pub use model::{Input, Model, Verifier};
 pub use output::{Completion, FinishReason, Generation, Logprobs, Stats};
 pub use params::{RepetitionDetection, SamplingParams};
 pub use request::Request;
-pub use transformer::{KvCache, Transformer, open_device};
+pub use transformer::{KvCache, Transformer};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

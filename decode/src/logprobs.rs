@@ -17,7 +17,7 @@ pub(crate) struct Distribution {
 impl Distribution {
     /// Copies one row of logits to the host.
     pub(crate) fn read(logits: &Tensor) -> Result<Self> {
-        let logits = read_row(logits)?;
+        let logits = read_row(logits, |_| true)?;
         let max_logit = logits.iter().copied().fold(f32::MIN, f32::max);
         let total: f64 = logits.iter().map(|logit| f64::from((logit - max_logit).exp())).sum();
         Ok(Self { logits, max_logit: max_logit.into(), log_total: total.ln() })

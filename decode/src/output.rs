@@ -115,17 +115,21 @@ pub struct Stats {
     pub prompt_tokens: usize,
     /// The tokens of all the outputs.
     pub output_tokens: usize,
-    /// Tokens that were forced, not sampled.
+    /// Tokens of forced text that needed no pass of their own.
     pub forced_tokens: usize,
+    /// Tokens that were guessed, and checked by a pass.
+    pub drafted_tokens: usize,
+    /// Drafted tokens that were right, each of which has saved a pass. Some are forced text.
+    pub accepted_tokens: usize,
     /// Forward passes after the prompt.
     pub passes: usize,
     /// Time spent reading the prompt.
     pub prompt_time: Duration,
     /// Time from the end of the prompt to the end of the request.
     pub decode_time: Duration,
-    /// The part of `decode_time` spent filling masks, applying them and advancing matchers.
+    /// The part of `decode_time` spent filling masks and advancing matchers.
     pub mask_time: Duration,
-    /// The part of `decode_time` spent finding and encoding forced text.
+    /// The part of `decode_time` spent finding and encoding drafts and forced text.
     pub fast_forward_time: Duration,
 }
 
@@ -134,6 +138,8 @@ impl AddAssign for Stats {
         self.prompt_tokens += other.prompt_tokens;
         self.output_tokens += other.output_tokens;
         self.forced_tokens += other.forced_tokens;
+        self.drafted_tokens += other.drafted_tokens;
+        self.accepted_tokens += other.accepted_tokens;
         self.passes += other.passes;
         self.prompt_time += other.prompt_time;
         self.decode_time += other.decode_time;

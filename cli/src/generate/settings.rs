@@ -80,7 +80,7 @@ pub struct Args {
     /// Score a beam as its log probability over its length to this power [default: 1]
     #[arg(long, value_name = "X", requires = "beam_width", value_parser = parse_finite)]
     length_penalty: Option<f64>,
-    /// Ask the model for every token, even where the grammar leaves one text
+    /// Take one whole forward pass for each token, with no drafts
     #[arg(long = "no-fast-forward", action = clap::ArgAction::SetFalse)]
     fast_forward: bool,
 }

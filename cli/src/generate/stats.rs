@@ -25,6 +25,8 @@ fn stats_json(stats: &Stats, device: &str, dtype: DType) -> Value {
         "prompt_tokens": stats.prompt_tokens,
         "output_tokens": stats.output_tokens,
         "forced_tokens": stats.forced_tokens,
+        "drafted_tokens": stats.drafted_tokens,
+        "accepted_tokens": stats.accepted_tokens,
         "passes": stats.passes,
         "prompt_seconds": stats.prompt_time.as_secs_f64(),
         "decode_seconds": stats.decode_time.as_secs_f64(),
@@ -44,12 +46,14 @@ fn stats_text(stats: &Stats, device: &str, dtype: DType) -> String {
     let prompt_tokens = count(stats.prompt_tokens, "token");
     let output_tokens = count(stats.output_tokens, "token");
     let forced_tokens = count(stats.forced_tokens, "token");
+    let drafted_tokens = count(stats.drafted_tokens, "token");
     let rate = per_second(stats.output_tokens as f64);
     let lines = [
         format!("device        {device}, {}", dtype.as_str()),
         format!("prompt        {prompt_tokens} in {prompt_seconds:.2} s"),
         format!("output        {output_tokens} in {decode_seconds:.2} s, {rate:.1} a second"),
         format!("passes        {}, with {forced_tokens} forced", stats.passes),
+        format!("drafts        {} right of {drafted_tokens}", stats.accepted_tokens),
         format!("masks         {}", share_of_decoding(stats.mask_time)),
         format!("fast-forward  {}", share_of_decoding(stats.fast_forward_time)),
     ];

@@ -1,28 +1,17 @@
 //! Masks on CUDA: uploads the packed words and launches `kernel.cu` on candle's stream.
 //!
-//! NVRTC compiles the kernel once a process, on first use. The launch is queued behind the forward
-//! pass, and nothing is copied back.
-
-use std::sync::LazyLock;
+//! The launch is queued behind the forward pass, and nothing is copied back.
 
 use candle_core::cuda_backend::cudarc::driver::{CudaSlice, LaunchConfig, PushKernelArg};
-use candle_core::cuda_backend::cudarc::nvrtc::compile_ptx;
 use candle_core::cuda_backend::{CudaStorageSlice, WrapErr};
-use candle_core::{CudaDevice, CudaStorage, Error, Result, bail};
+use candle_core::{CudaDevice, CudaStorage, Result, bail};
 use half::{bf16, f16};
 
 use super::Bitmask;
+use crate::cuda::with_workspace;
 
 /// Each thread handles one logit. Any multiple of a warp's 32 threads would do, and 256 is usual.
 const THREADS_PER_BLOCK: u32 = 256;
-/// CUDA's limit on a grid's second dimension.
-const MAX_GRID_ROWS: u32 = 65_535;
-
-/// The compiled kernel, or why it did not compile.
-static PTX: LazyLock<std::result::Result<String, String>> = LazyLock::new(|| {
-    let ptx = compile_ptx(include_str!("kernel.cu"));
-    ptx.map(|ptx| ptx.to_src()).map_err(|error| format!("cannot compile the mask kernel: {error}"))
-});
 
 /// Masks the logits that begin at index `start` of the storage.
 pub(super) fn apply(masks: &Bitmask, logits: &mut CudaStorage, start: usize) -> Result<()> {
@@ -49,23 +38,24 @@ fn launch<T>(
     start: usize,
     minus_infinity: u32,
 ) -> Result<()> {
-    let name = if size_of::<T>() == 4 { "sgc_mask_32" } else { "sgc_mask_16" };
-    let ptx = PTX.as_ref().map_err(Error::msg)?;
-    let kernel = device.get_or_load_custom_func(name, "sgc_mask", ptx)?;
-    let words = device.clone_htod(&masks.words)?;
-    let mut logits = logits.slice_mut(start..start + masks.rows * masks.vocab);
-    let rows = u32::try_from(masks.rows)?;
-    let vocab = u32::try_from(masks.vocab)?;
-    let config = LaunchConfig {
-        grid_dim: (vocab.div_ceil(THREADS_PER_BLOCK), rows.min(MAX_GRID_ROWS), 1),
-        block_dim: (THREADS_PER_BLOCK, 1, 1),
-        shared_mem_bytes: 0,
-    };
-    let mut call = kernel.builder();
-    call.arg(&mut logits).arg(&words).arg(&rows).arg(&vocab).arg(&minus_infinity);
-    // SAFETY: the arguments match the kernel's in order and size. It writes `rows * vocab` logits
-    // at most, which is the slice's length, and reads `rows * ceil(vocab / 32)` words, which is
-    // the length of every `Bitmask`.
-    unsafe { call.launch(config) }.w()?;
-    Ok(())
+    with_workspace(device, |workspace, stream| {
+        for rows in workspace.chunks(masks.rows, masks.vocab)? {
+            stream.memcpy_htod(masks.words_of(rows.clone()), &mut workspace.masks).w()?;
+            let place = start + rows.start * masks.vocab..start + rows.end * masks.vocab;
+            let mut logits = logits.slice_mut(place);
+            let (rows, vocab) = (rows.len() as u32, masks.vocab as u32);
+            let config = LaunchConfig {
+                grid_dim: (vocab.div_ceil(THREADS_PER_BLOCK), rows, 1),
+                block_dim: (THREADS_PER_BLOCK, 1, 1),
+                shared_mem_bytes: 0,
+            };
+            let kernel = if size_of::<T>() == 4 { &workspace.mask_32 } else { &workspace.mask_16 };
+            let mut call = stream.launch_builder(kernel);
+            call.arg(&mut logits).arg(&workspace.masks).arg(&rows).arg(&vocab).arg(&minus_infinity);
+            // SAFETY: the arguments match the kernel's in order and size. It writes `rows * vocab`
+            // logits at most, which is the slice's length, and reads the words just uploaded.
+            unsafe { call.launch(config) }.w()?;
+        }
+        Ok(())
+    })
 }

@@ -11,6 +11,8 @@ mod packed;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use candle_core::{DType, Device, Tensor};
 use sgc_runtime::Matcher;
 
@@ -60,6 +62,36 @@ impl Bitmask {
         Self { words, rows, vocab }
     }
 
+    /// The number of rows, and of logits in a row.
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.rows, self.vocab)
+    }
+
+    /// Makes room for masks of this shape.
+    pub(crate) fn reserve(&mut self, rows: usize, vocab: usize) {
+        let words = rows * vocab.div_ceil(TOKENS_PER_WORD);
+        self.words.reserve(words.saturating_sub(self.words.len()));
+    }
+
+    /// Changes the shape. Every row then has to be filled.
+    pub(crate) fn reshape(&mut self, rows: usize, vocab: usize) {
+        (self.rows, self.vocab) = (rows, vocab);
+        self.words.resize(rows * self.words_per_row(), 0);
+    }
+
+    /// One row's words. Bit `t % 32` of word `t / 32` allows token `t`.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> &[u32] {
+        self.words_of(row..row + 1)
+    }
+
+    pub(crate) fn words_of(&self, rows: Range<usize>) -> &[u32] {
+        &self.words[rows.start * self.words_per_row()..rows.end * self.words_per_row()]
+    }
+
     /// One row's words, for `Matcher::fill_bitmask`. Bit `t % 32` of word `t / 32` allows token `t`.
     ///
     /// # Panics
@@ -74,14 +106,7 @@ impl Bitmask {
     ///
     /// Contiguous logits on the CPU or CUDA are changed in place, and so are their clones.
     pub fn apply(&self, logits: Tensor) -> Result<Tensor> {
-        let found = logits_shape(&logits)?;
-        let expected = (self.rows, self.vocab);
-        if found != expected {
-            return Err(Error::logits(format!("have shape {found:?}, but the masks {expected:?}")));
-        }
-        if !matches!(logits.dtype(), DType::F32 | DType::F16 | DType::BF16) {
-            return Err(Error::logits(format!("are {:?}, not F32, F16 or BF16", logits.dtype())));
-        }
+        self.check_fit(&logits)?;
         if self.words.is_empty() {
             return Ok(logits);
         }
@@ -95,9 +120,22 @@ impl Bitmask {
         Ok(logits)
     }
 
+    /// Checks that the logits have the shape of the masks, and a type that can be masked.
+    pub(crate) fn check_fit(&self, logits: &Tensor) -> Result<()> {
+        let found = logits_shape(logits)?;
+        let expected = (self.rows, self.vocab);
+        if found != expected {
+            return Err(Error::logits(format!("have shape {found:?}, but the masks {expected:?}")));
+        }
+        if !matches!(logits.dtype(), DType::F32 | DType::F16 | DType::BF16) {
+            return Err(Error::logits(format!("are {:?}, not F32, F16 or BF16", logits.dtype())));
+        }
+        Ok(())
+    }
+
     /// Masks with plain tensor operations, which every device has. Each byte of the masks is looked
     /// up in a table of its eight bits, and those bits select between the logits and `-inf`.
-    fn apply_portably(&self, logits: &Tensor) -> candle_core::Result<Tensor> {
+    pub(crate) fn apply_portably(&self, logits: &Tensor) -> candle_core::Result<Tensor> {
         let device = logits.device();
         let bytes = self.words.iter().flat_map(|word| word.to_le_bytes());
         // candle takes the highest value of an index's type for padding, so 255 cannot be a U8.

@@ -71,7 +71,8 @@ pub struct SamplingParams {
     /// Apply the token budget to a grammar with a tool format too. Default false, because a call
     /// that is cut off fails to parse, while one that is steered may have the wrong values.
     pub budget_tool_calls: bool,
-    /// Feed the text that the grammar forces in one pass. Default true.
+    /// Save passes and logits with the help of the grammar: check drafts, or else feed forced text
+    /// at once. Default true. Without it, each token takes one whole pass.
     pub fast_forward: bool,
 }
 
@@ -112,9 +113,19 @@ impl SamplingParams {
         self.temperature == 0.0
     }
 
-    /// Whether the next token is simply the allowed one with the highest logit.
-    pub(crate) fn is_plain_greedy(&self) -> bool {
-        self.is_greedy() && self.first_logit_adjustment().is_none()
+    /// Whether the same request is expected to give the same output again.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.is_greedy() || self.seed.is_some_and(|seed| seed != -1)
+    }
+
+    /// Whether a pass has to compute the logits of tokens that the grammar forbids.
+    pub(crate) fn needs_every_logit(&self) -> bool {
+        self.logprobs.is_some() || !self.fast_forward
+    }
+
+    /// Whether a setting changes the logits of particular tokens.
+    pub(crate) fn adjusts_logits(&self) -> bool {
+        self.first_logit_adjustment().is_some()
     }
 
     /// The name of the first setting in use that changes the logits of particular tokens.

@@ -4,11 +4,18 @@
 //! `top_p`. The candidates are the mask's tokens whatever their logits, and each filter keeps the
 //! best of them, so the token drawn is always one that the mask allows.
 
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
+#[cfg(test)]
+mod kernel_tests;
+
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use candle_core::{D, DType, Tensor};
+use candle_core::{DType, Tensor};
 
+pub(crate) use self::device::{Draw, draw_on_device};
 use crate::mask::allowed_tokens;
 use crate::{Error, Result, SamplingParams};
 
@@ -33,13 +40,17 @@ impl ScoredToken {
 }
 
 /// Copies one row of logits to the host. Infinities become the largest finite values, so a row of
-/// nothing but `-inf` is a uniform distribution.
-pub(crate) fn read_row(logits: &Tensor) -> Result<Vec<f32>> {
+/// nothing but `-inf` is a uniform distribution. NaN is an error for a token that `is_needed`.
+pub(crate) fn read_row(logits: &Tensor, is_needed: impl Fn(u32) -> bool) -> Result<Vec<f32>> {
     let mut values: Vec<f32> = logits.to_dtype(DType::F32)?.to_vec1()?;
-    if let Some(token) = values.iter().position(|value| value.is_nan()) {
-        return Err(Error::NanLogit { token: token as u32 });
+    // With no early exit, this loop is vectorised.
+    if values.iter().fold(true, |all, value| all & value.is_finite()) {
+        return Ok(values);
     }
-    for value in &mut values {
+    for (token, value) in (0..).zip(&mut values) {
+        if value.is_nan() && is_needed(token) {
+            return Err(Error::NanLogit { token });
+        }
         *value = nearest_finite(f64::from(*value));
     }
     Ok(values)
@@ -47,21 +58,6 @@ pub(crate) fn read_row(logits: &Tensor) -> Result<Vec<f32>> {
 
 fn nearest_finite(logit: f64) -> f32 {
     (logit as f32).clamp(f32::MIN, f32::MAX)
-}
-
-/// The best token of each row, found on the logits' own device. A row that holds NaN has none.
-pub(crate) fn best_tokens(logits: &Tensor) -> Result<Vec<Option<u32>>> {
-    let best = logits.argmax(D::Minus1)?;
-    // Only NaN differs from itself.
-    let has_nan = logits.ne(logits)?.max(D::Minus1)?;
-    let best: Vec<u32> = best.to_vec1()?;
-    let has_nan: Vec<u8> = has_nan.to_vec1()?;
-
-    let mut tokens = Vec::with_capacity(best.len());
-    for (token, has_nan) in best.into_iter().zip(has_nan) {
-        tokens.push(if has_nan == 0 { Some(token) } else { None });
-    }
-    Ok(tokens)
 }
 
 /// Applies `logit_bias` and the three penalties.
@@ -117,11 +113,11 @@ pub(crate) fn draw(
 
 /// The tokens that pass every filter, each with a weight in proportion to its probability.
 fn weights(logits: &[f32], mask: &[u32], params: &SamplingParams) -> Vec<ScoredToken> {
-    let mut candidates = candidates(logits, mask);
-    let Some(best) = best(&candidates) else { return Vec::new() };
+    let Some(best) = best(logits, mask) else { return Vec::new() };
     if params.is_greedy() {
         return vec![ScoredToken { token: best.token, score: 1.0 }];
     }
+    let mut candidates = candidates(logits, mask);
     // `top_k` and `min_p` each keep a run of the best tokens, so either may come first. This way
     // round needs fewer exponentials.
     if params.top_k > 0 {
@@ -149,8 +145,27 @@ pub(crate) fn candidates(logits: &[f32], mask: &[u32]) -> Vec<ScoredToken> {
     candidates
 }
 
-pub(crate) fn best(tokens: &[ScoredToken]) -> Option<ScoredToken> {
-    tokens.iter().copied().min_by(ScoredToken::best_first)
+/// The first of the [`candidates`] with the highest logit.
+pub(crate) fn best(logits: &[f32], mask: &[u32]) -> Option<ScoredToken> {
+    let mut best = None;
+    let mut highest = f32::NEG_INFINITY;
+    let (blocks, _) = logits.as_chunks::<32>();
+    for (index, word) in mask.iter().enumerate().filter(|(_, word)| **word != 0) {
+        // Most blocks have no logit above the best so far, which a vectorised loop finds out.
+        let any_above =
+            |block: &[f32; 32]| block.iter().fold(false, |any, &logit| any | (logit > highest));
+        if blocks.get(index).is_some_and(|block| !any_above(block)) {
+            continue;
+        }
+        for token in allowed_tokens(&[*word]).map(|bit| 32 * index as u32 + bit) {
+            if let Some(&logit) = logits.get(token as usize)
+                && logit > highest
+            {
+                (best, highest) = (Some(token), logit);
+            }
+        }
+    }
+    best.map(|token| ScoredToken { token, score: highest.into() })
 }
 
 /// Keeps the `count` best tokens, best first.
@@ -164,8 +179,12 @@ pub(crate) fn keep_best(tokens: &mut Vec<ScoredToken>, count: usize) {
 
 /// Keeps the fewest tokens whose weights make up `share` of the total, best first.
 fn keep_share(weights: &mut Vec<ScoredToken>, share: f64) {
+    let total = total(weights);
+    // The tokens under this weight come to less than what is left out, so they need no sorting.
+    let negligible = 0.5 * (1.0 - share) * total / weights.len() as f64;
+    weights.retain(|candidate| candidate.score >= negligible);
     weights.sort_unstable_by(ScoredToken::best_first);
-    let mut missing = share * total(weights);
+    let mut missing = share * total;
     weights.retain(|candidate| {
         let is_needed = missing > 0.0;
         missing -= candidate.score;

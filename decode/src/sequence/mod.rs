@@ -7,8 +7,11 @@
 mod text;
 mod thought;
 
+use sgc_runtime::internal::draft_with_grounds;
+
 use self::text::OutputText;
 use self::thought::Thought;
+use crate::draft::Draft;
 use crate::mask::{allowed_tokens, forbid, intersect, overlaps};
 use crate::matchers::Matchers;
 use crate::request::CheckedRequest;
@@ -21,6 +24,8 @@ pub(crate) struct Sequence<Cache> {
     pub(crate) cache: Cache,
     /// The latest tokens, which the model has not seen yet.
     pub(crate) unfed: Vec<u32>,
+    /// The tokens that the next pass checks after those.
+    pub(crate) draft: Draft,
     /// `None` if the request has no grammar.
     pub(crate) matchers: Option<Matchers>,
     pub(crate) tokens: Vec<u32>,
@@ -45,6 +50,7 @@ impl<Cache> Sequence<Cache> {
         Self {
             cache,
             unfed: vec![last_prompt_token],
+            draft: Draft::new(),
             matchers: request.initial_matchers.clone(),
             tokens: Vec::new(),
             logprobs: Vec::new(),
@@ -62,20 +68,44 @@ impl<Cache> Sequence<Cache> {
         self.finish_reason.is_none()
     }
 
-    /// This sequence's row in the next forward pass.
-    pub(crate) fn input(&mut self) -> Input<'_, Cache> {
-        Input::new(&self.unfed, &mut self.cache)
+    /// Guesses as many tokens as the output has room for and can afford, if each costs this share of
+    /// a step.
+    pub(crate) fn guess(&mut self, request: &CheckedRequest, token_cost: f64) {
+        let room = request.max_tokens - self.tokens.len() - 1;
+        let limit = self.draft.limit(token_cost).min(room);
+        if let Some(matchers) = &mut self.matchers
+            && request.params.fast_forward
+            && limit > 0
+        {
+            // Some tokenizers have no encoder, and so no drafts of text.
+            let encode =
+                |text: &str| request.tokenizer.encode_continuation(text).unwrap_or_default();
+            let matcher = &mut matchers.unbudgeted;
+            let guesses = draft_with_grounds(matcher, request.prompt, &self.tokens, limit, encode);
+            self.draft.propose(guesses);
+        }
     }
 
-    /// Narrows a mask by `allowed_token_ids` and by `min_tokens`. The grammar wins any conflict, so
-    /// a setting that would leave no token is skipped.
-    pub(crate) fn narrow_by_settings(&self, request: &CheckedRequest, mask: &mut [u32]) {
+    /// This sequence's row in the next forward pass, with its draft.
+    pub(crate) fn input(&mut self) -> Input<'_, Cache> {
+        self.unfed.extend(self.draft.tokens());
+        Input { tokens: &self.unfed, cache: &mut self.cache, drafted: self.draft.len() }
+    }
+
+    /// Narrows the mask for the token `ahead` places after the next, by `allowed_token_ids` and by
+    /// `min_tokens`. The grammar wins any conflict, so a setting that would leave no token is skipped.
+    pub(crate) fn narrow_by_settings(
+        &self,
+        request: &CheckedRequest,
+        ahead: usize,
+        mask: &mut [u32],
+    ) {
         if let Some(allowed) = &request.allowed_mask
             && overlaps(mask, allowed)
         {
             intersect(mask, allowed);
         }
-        let is_too_short = self.tokens.len() < request.params.min_tokens;
+        let is_too_short = self.tokens.len() + ahead < request.params.min_tokens;
         if is_too_short && allowed_tokens(mask).any(|token| !request.is_end_token(token)) {
             for &token in &request.end_tokens {
                 forbid(mask, token);
@@ -93,7 +123,7 @@ impl<Cache> Sequence<Cache> {
         if let Some(matchers) = &mut self.matchers {
             matchers.strictest().fill_bitmask(mask)?;
         }
-        self.narrow_by_settings(request, mask);
+        self.narrow_by_settings(request, 0, mask);
         Ok(())
     }
 
@@ -118,10 +148,15 @@ impl<Cache> Sequence<Cache> {
         }
     }
 
+    /// Whether the output is in a thought that has used its budget.
+    pub(crate) fn must_close_thought(&self, request: &CheckedRequest) -> bool {
+        self.thought.has_used_budget(request.params)
+    }
+
     /// The tokens of `reasoning_end`, if a thought has used its budget and the grammar accepts the
     /// tag here. Otherwise there are none.
     pub(crate) fn tokens_to_close_thought(&mut self, request: &CheckedRequest) -> Result<Vec<u32>> {
-        if !self.thought.has_used_budget(request.params) {
+        if !self.must_close_thought(request) {
             return Ok(Vec::new());
         }
         // The tag may be a special token, or plain text that the grammar spells out.

@@ -1,146 +1,142 @@
-//! One step of decoding: a forward pass, and one more token for each live output.
+//! One step of decoding: a forward pass, and at least one more token for each live output.
 //!
-//! The outputs of any number of requests share the pass, one row each. The masks are applied on the
-//! logits' own device. A plain greedy choice is made there too, so that only the token is copied to
-//! the host; any other choice copies the row and draws from it.
+//! The outputs of any number of requests share the pass. Each has a row of logits for its next
+//! token, and one more for each token of its draft. A token is chosen from each row just as if
+//! there were no draft, with the same random numbers. If it is the drafted one, the next row holds
+//! too; if not, the rest of the draft is taken back. So a draft changes no choice.
 
-use std::time::Instant;
+mod choose;
 
-use candle_core::Tensor;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
+use self::choose::Choices;
 use crate::active::ActiveRequest;
-use crate::logprobs::Distribution;
-use crate::mask::{Bitmask, allows};
+use crate::draft::{MAX_DRAFTED_IN_PASS, PassCosts, choose_lengths};
+use crate::mask::Bitmask;
 use crate::output::timed;
-use crate::pass::ForwardPass;
 use crate::request::CheckedRequest;
 use crate::sequence::Sequence;
-use crate::{Model, Result, Stats, sampler};
+use crate::{Model, Result, Stats, Verifier, pass};
 
-/// Adds a token to each live output of `requests`, all of which need a step.
-///
-/// A failure in one row is recorded in that row's request. Only a failure of the shared pass is
-/// returned.
-pub(crate) fn step<M: Model>(
-    model: &M,
-    requests: &mut [&mut ActiveRequest<M::Cache>],
-) -> Result<()> {
-    let started = Instant::now();
-    let mut stats = Stats::default();
+/// Takes steps on one model, and keeps what they share.
+pub(crate) struct Stepper<'a, M> {
+    model: &'a M,
+    costs: &'a Mutex<PassCosts>,
+    masks: Bitmask,
+}
 
-    let mut sequences = Vec::new();
-    for active in requests.iter_mut() {
-        sequences.extend(live(&mut active.sequences));
+impl<'a, M: Model> Stepper<'a, M> {
+    pub(crate) fn new(model: &'a M, costs: &'a Mutex<PassCosts>) -> Self {
+        Self { model, costs, masks: Bitmask::new(0, 0) }
     }
-    let pass = ForwardPass::run(model, &mut sequences, &mut stats)?;
-    let mut logits = MaskedLogits::new(pass, requests, &mut stats)?;
 
-    let mut row = 0;
-    for active in requests.iter_mut() {
-        for sequence in live(&mut active.sequences) {
-            if let Err(error) = logits.extend(row, &active.request, sequence, &mut stats) {
-                active.error = Some(error);
-            }
-            row += 1;
+    /// Makes room for the masks of this many outputs and their drafts, so that no step has to.
+    pub(crate) fn reserve(&mut self, outputs: usize, request: &CheckedRequest) {
+        match self.model.verifier() {
+            Some(verifier) => self.masks.reserve(outputs + MAX_DRAFTED_IN_PASS, verifier.vocab()),
+            None => self.masks.reserve(outputs, request.tokenizer.vocabulary().len()),
         }
     }
 
-    // Each request counts the pass, and takes an equal share of its time.
+    /// Adds tokens to each live output of `requests`, all of which need a step.
+    ///
+    /// A failure in one row is recorded in that row's request. Only a failure of the shared pass is
+    /// returned.
+    pub(crate) fn step(&mut self, requests: &mut [&mut ActiveRequest<M::Cache>]) -> Result<()> {
+        let started = Instant::now();
+        let mut stats = Stats::default();
+        let Some(verifier) = self.model.verifier() else {
+            self.run_and_choose(requests, &mut stats)?;
+            share_out(stats, started.elapsed(), requests);
+            return Ok(());
+        };
+
+        // Where rounding depends on the length of a pass, a request that is to repeat itself must
+        // not have its drafts depend on the clock.
+        let must_repeat = requests.iter().any(|active| active.request.params.is_repeatable());
+        let is_timed = verifier.is_exact() || !must_repeat;
+        let outputs = requests.iter().map(|active| active.live_outputs()).sum();
+        let token_cost = self.token_cost(verifier, outputs, is_timed);
+        let drafted = timed(&mut stats.fast_forward_time, || draft(requests, token_cost));
+
+        let accepted = self.run_and_choose(requests, &mut stats)?;
+
+        let seconds = (started.elapsed() - stats.fast_forward_time).as_secs_f64();
+        self.costs().record(outputs, drafted, seconds, verifier.token_cost());
+        let guessing_share = stats.fast_forward_time.as_secs_f64() / seconds.max(f64::MIN_POSITIVE);
+        let guessing_cost = if is_timed { guessing_share } else { 0.0 };
+        for (request, output, accepted) in accepted {
+            let sequence = &mut requests[request].sequences[output];
+            verifier.rewind(&mut sequence.cache, sequence.draft.len() - accepted);
+            sequence.draft.settle(accepted, token_cost, guessing_cost);
+        }
+        share_out(stats, started.elapsed(), requests);
+        Ok(())
+    }
+
+    fn costs(&self) -> MutexGuard<'a, PassCosts> {
+        self.costs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn token_cost(&self, verifier: &dyn Verifier<M::Cache>, outputs: usize, is_timed: bool) -> f64 {
+        if is_timed {
+            self.costs().measured(outputs, verifier.token_cost())
+        } else {
+            PassCosts::estimate(outputs, verifier.token_cost())
+        }
+    }
+
+    /// Runs the pass and extends the outputs. For each, it gives the index of its request, its own
+    /// index there, and how many tokens of its draft it has used.
+    fn run_and_choose(
+        &mut self,
+        requests: &mut [&mut ActiveRequest<M::Cache>],
+        stats: &mut Stats,
+    ) -> Result<Vec<(usize, usize, usize)>> {
+        let needs_all = requests.iter().any(|active| active.request.params.needs_every_logit());
+        let mut sequences: Vec<_> = requests.iter_mut().flat_map(|active| active.live()).collect();
+        let logits = pass::run(self.model, &mut sequences, &mut self.masks, needs_all, stats)?;
+        let mut choices = Choices::new(logits, &mut self.masks, requests)?;
+
+        let mut used = Vec::new();
+        let mut row = 0;
+        for (request, active) in requests.iter_mut().enumerate() {
+            let outputs = active.sequences.iter_mut().enumerate();
+            for (output, sequence) in outputs.filter(|(_, sequence)| sequence.is_live()) {
+                let own_stats = &mut active.generation.stats;
+                match choices.extend(row, &active.request, sequence, own_stats) {
+                    Ok(accepted) => used.push((request, output, accepted)),
+                    Err(error) => active.error = Some(error),
+                }
+                row += 1 + sequence.draft.len();
+            }
+        }
+        Ok(used)
+    }
+}
+
+/// Gives each live output its draft, and says how many tokens they have in all.
+fn draft<Cache: Clone>(requests: &mut [&mut ActiveRequest<Cache>], token_cost: f64) -> usize {
+    let mut drafts = Vec::new();
+    for active in requests {
+        let is_live = |sequence: &&mut Sequence<Cache>| sequence.is_live();
+        for sequence in active.sequences.iter_mut().filter(is_live) {
+            sequence.guess(&active.request, token_cost);
+            drafts.push(&mut sequence.draft);
+        }
+    }
+    choose_lengths(&mut drafts, token_cost);
+    drafts.iter().map(|draft| draft.len()).sum()
+}
+
+/// Has each request count the pass, and take an equal share of its time.
+fn share_out<Cache>(mut stats: Stats, time: Duration, requests: &mut [&mut ActiveRequest<Cache>]) {
     let shares = requests.len() as u32;
-    stats.decode_time = started.elapsed() / shares;
+    stats.decode_time = time / shares;
     stats.mask_time /= shares;
+    stats.fast_forward_time /= shares;
     for active in requests {
         active.generation.stats += stats;
     }
-    Ok(())
-}
-
-fn live<Cache>(sequences: &mut [Sequence<Cache>]) -> impl Iterator<Item = &mut Sequence<Cache>> {
-    sequences.iter_mut().filter(|sequence| sequence.is_live())
-}
-
-/// The logits of a pass under the grammars' masks, with all else that choosing tokens needs.
-struct MaskedLogits {
-    logits: Tensor,
-    masks: Bitmask,
-    /// A copy from before the masks, if some request wants log probabilities.
-    unmasked: Option<Tensor>,
-    /// The best token of each row, if some request is plain greedy. Otherwise it is empty.
-    best_tokens: Vec<Option<u32>>,
-}
-
-impl MaskedLogits {
-    fn new<Cache>(
-        pass: ForwardPass,
-        requests: &[&mut ActiveRequest<Cache>],
-        stats: &mut Stats,
-    ) -> Result<Self> {
-        let ForwardPass { logits, masks } = pass;
-        let mut unmasked = None;
-        if requests.iter().any(|active| active.request.params.logprobs.is_some()) {
-            unmasked = Some(logits.force_contiguous()?);
-        }
-        let logits = timed(&mut stats.mask_time, || masks.apply(logits))?;
-        let mut best_tokens = Vec::new();
-        if requests.iter().any(|active| active.request.params.is_plain_greedy()) {
-            best_tokens = sampler::best_tokens(&logits)?;
-        }
-        Ok(Self { logits, masks, unmasked, best_tokens })
-    }
-
-    /// Chooses the next token of the sequence in `row`, and appends it.
-    fn extend<Cache>(
-        &mut self,
-        row: usize,
-        request: &CheckedRequest,
-        sequence: &mut Sequence<Cache>,
-        stats: &mut Stats,
-    ) -> Result<()> {
-        let token = self.choose(row, request, sequence, stats)?;
-        if let Some(alternatives) = request.params.logprobs
-            && let Some(unmasked) = &self.unmasked
-        {
-            let distribution = Distribution::read(&unmasked.get(row)?)?;
-            sequence.logprobs.push(distribution.report(token, alternatives));
-        }
-        timed(&mut stats.mask_time, || sequence.push(request, token))
-    }
-
-    /// The model's choice under the grammar and the settings. If the budget refuses that, the model
-    /// chooses again among the tokens that the budget allows.
-    fn choose<Cache>(
-        &mut self,
-        row: usize,
-        request: &CheckedRequest,
-        sequence: &mut Sequence<Cache>,
-        stats: &mut Stats,
-    ) -> Result<u32> {
-        let logits = self.logits.get(row)?;
-        let mask = self.masks.row_mut(row);
-        sequence.narrow_by_settings(request, mask);
-
-        let best = if request.params.is_plain_greedy() { self.best_tokens[row] } else { None };
-        let choice = match best {
-            Some(token) if allows(mask, token) => token,
-            _ => draw(request, sequence, &logits, mask)?,
-        };
-        if timed(&mut stats.mask_time, || sequence.accepts(choice)) {
-            return Ok(choice);
-        }
-        sequence.note_overruled_by_budget();
-        timed(&mut stats.mask_time, || sequence.fill_strictest_mask(request, mask))?;
-        draw(request, sequence, &logits, mask)
-    }
-}
-
-/// Copies one row of logits to the host, and draws one of the tokens that `mask` allows.
-fn draw<Cache>(
-    request: &CheckedRequest,
-    sequence: &mut Sequence<Cache>,
-    logits: &Tensor,
-    mask: &[u32],
-) -> Result<u32> {
-    let mut logits = sampler::read_row(logits)?;
-    sampler::adjust(&mut logits, request.params, request.prompt, &sequence.tokens);
-    sampler::draw(&logits, mask, request.params, &mut sequence.rng)
 }

@@ -15,7 +15,7 @@ use sgc_tokenizer::Repository;
 
 use super::Transformer;
 use super::config::Config;
-use super::weights::Weights;
+use super::weights::{Placement, Weights};
 use crate::{Error, Result};
 
 impl Transformer {
@@ -25,7 +25,7 @@ impl Transformer {
     /// Without a `dtype`, safetensors run as BF16 on a GPU, and everything else as F32. Quantized
     /// matrices stay quantized whatever the `dtype`.
     pub fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Self> {
-        load(files, device, dtype).map_err(|error| match error {
+        load(files, device, dtype, device.is_cpu()).map_err(|error| match error {
             Error::Tensor(problem) => {
                 Error::Load { model: files.to_string(), problem: problem.to_string() }
             }
@@ -34,7 +34,17 @@ impl Transformer {
     }
 }
 
-fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Transformer> {
+pub(super) fn load(
+    files: &Repository,
+    device: &Device,
+    dtype: Option<DType>,
+    is_own_code: bool,
+) -> Result<Transformer> {
+    let placement = |default| Placement {
+        device: device.clone(),
+        dtype: dtype.unwrap_or(default),
+        is_own_code,
+    };
     if let Some(dtype) = dtype
         && !matches!(dtype, DType::F32 | DType::F16 | DType::BF16)
     {
@@ -42,7 +52,7 @@ fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Tra
     }
     if let Some(file) = files.file() {
         if is_gguf(file) {
-            return load_gguf(file, device, dtype);
+            return load_gguf(file, placement(DType::F32));
         }
         if file.extension().is_none_or(|extension| extension != "safetensors") {
             return Err(load_error("it is neither a GGUF nor a safetensors file"));
@@ -52,18 +62,17 @@ fn load(files: &Repository, device: &Device, dtype: Option<DType>) -> Result<Tra
     if let Some(config_file) = files.get("config.json")? {
         let config = Config::from_json(&read_json(&config_file)?)?;
         if let Some(shards) = find_safetensors(files)? {
-            let dtype = dtype.unwrap_or(device.bf16_default_to_f32());
-            let weights = Weights::from_safetensors(&shards, device, dtype)?;
-            return Ok(Transformer::new(config, weights, device, dtype)?);
+            let placement = placement(device.bf16_default_to_f32());
+            let weights = Weights::from_safetensors(&shards, &placement)?;
+            return Transformer::new(config, weights, placement);
         }
     }
-    load_gguf(&find_only_gguf(files)?, device, dtype)
+    load_gguf(&find_only_gguf(files)?, placement(DType::F32))
 }
 
-fn load_gguf(path: &Path, device: &Device, dtype: Option<DType>) -> Result<Transformer> {
-    let dtype = dtype.unwrap_or(DType::F32);
-    let (config, weights) = Weights::from_gguf(path, device, dtype)?;
-    Ok(Transformer::new(config, weights, device, dtype)?)
+fn load_gguf(path: &Path, placement: Placement) -> Result<Transformer> {
+    let (config, weights) = Weights::from_gguf(path, &placement)?;
+    Transformer::new(config, weights, placement)
 }
 
 /// The safetensors files that hold the weights: a single file, or the shards that an index lists.

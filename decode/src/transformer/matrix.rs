@@ -5,8 +5,7 @@ use std::sync::Arc;
 use candle_core::quantized::{QMatMul, QTensor};
 use candle_core::{DType, Module, Result, Tensor};
 
-/// A matrix of shape `[outputs, inputs]`. Clones share the weights.
-#[derive(Clone)]
+/// A matrix of shape `[outputs, inputs]`.
 pub(super) enum Matrix {
     Dense(Tensor),
     Quantized(Arc<QTensor>),
@@ -46,12 +45,12 @@ impl Matrix {
 }
 
 /// A matrix, and the bias that is added to its products if it has one.
-pub(super) struct Linear {
-    pub(super) matrix: Matrix,
-    pub(super) bias: Option<Tensor>,
+pub(super) struct Linear<M, V> {
+    pub(super) matrix: M,
+    pub(super) bias: Option<V>,
 }
 
-impl Linear {
+impl Linear<Matrix, Tensor> {
     pub(super) fn apply(&self, input: &Tensor) -> Result<Tensor> {
         let product = self.matrix.apply(input)?;
         match &self.bias {

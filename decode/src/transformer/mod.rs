@@ -3,121 +3,111 @@
 //! They differ only in which tensors they have: Qwen 2 adds biases, and Qwen 3 normalises each
 //! head's queries and keys. A batch is its rows' tokens laid end to end, with no padding. Every
 //! matrix is applied once to them all, and attention runs row by row on each row's own cache.
+//!
+//! Two networks compute that: [`cpu`] in code of our own, and [`tensors`] on any other device.
 
 mod cache;
 mod config;
-mod device;
-mod layer;
+mod cpu;
 mod load;
 mod matrix;
-mod positions;
+mod parameters;
 mod rope;
+mod row;
 mod settings;
+mod tensors;
+#[cfg(test)]
+mod tests;
 mod weights;
 mod window;
 
 use std::fmt;
 
+use candle_core::utils::with_threadpool;
 use candle_core::{DType, Device, Result, Tensor, bail};
-use candle_nn::ops::rms_norm;
 
 pub use self::cache::KvCache;
+use self::cache::rows_of;
 use self::config::Config;
-pub use self::device::open_device;
-use self::layer::Layer;
-use self::matrix::Matrix;
-use self::positions::Positions;
-use self::weights::{TensorName, Weights};
-use crate::{Input, Model};
+use self::parameters::Parameters;
+use self::weights::{Placement, Weights};
+use crate::{Bitmask, Input, Model, Verifier, prepare_device};
+
+/// What one more token adds to the time of a pass over one on a GPU. It is an estimate, not a
+/// measurement: such a pass waits for memory and for launches, and neither grows with the tokens.
+const GPU_TOKEN_COST: f64 = 0.03;
 
 /// A model of the Llama family, Mistral, Qwen 2 or Qwen 3.
 pub struct Transformer {
     config: Config,
-    embedding: Matrix,
-    layers: Vec<Layer>,
-    final_norm: Tensor,
-    /// Turns the last layer's states into logits. It may be the embedding.
-    output: Matrix,
+    network: Network,
+    /// The number of tokens that have an embedding.
+    input_vocab: usize,
+    /// The number of logits in a row.
+    output_vocab: usize,
     device: Device,
     dtype: DType,
 }
 
+enum Network {
+    Cpu(cpu::Network),
+    Tensors(tensors::Network),
+}
+
 impl Transformer {
-    fn new(config: Config, mut weights: Weights, device: &Device, dtype: DType) -> Result<Self> {
-        let hidden = config.hidden_size;
-        let embedding_name = TensorName::new("model.embed_tokens", "token_embd");
-        let embedding = weights.take_matrix(&embedding_name, None, hidden)?;
-
-        let mut layers = Vec::new();
-        for index in 0..config.layers {
-            layers.push(Layer::new(index, &config, &mut weights)?);
-        }
-
-        let final_norm =
-            weights.take_norm(&TensorName::new("model.norm", "output_norm"), hidden)?;
-        let output_name = TensorName::new("lm_head", "output");
-        let output = if config.may_tie_embedding && !weights.has(&output_name) {
-            embedding.clone()
+    fn new(config: Config, weights: Weights, placement: Placement) -> crate::Result<Self> {
+        let Placement { device, dtype, is_own_code } = placement;
+        let parameters = Parameters::take(&config, weights)?;
+        let input_vocab = parameters.embedding.outputs();
+        let output_vocab = parameters.output().outputs();
+        let network = if is_own_code {
+            Network::Cpu(with_threadpool(|| cpu::Network::new(parameters))?)
         } else {
-            weights.take_matrix(&output_name, None, hidden)?
+            Network::Tensors(tensors::Network(parameters))
         };
-        weights.check_all_taken()?;
-        Ok(Self { config, embedding, layers, final_norm, output, device: device.clone(), dtype })
+        let model = Self { config, network, input_vocab, output_vocab, device, dtype };
+        if !is_own_code {
+            model.load_kernels()?;
+        }
+        Ok(model)
     }
 
-    /// The type of the activations, and of the weights that are not quantized.
+    /// Makes a GPU load its kernels now. candle and cuBLAS load each one when it is first used, and
+    /// choose it by the shape of the work, so this runs a prompt, a draft, a step and a batch.
+    fn load_kernels(&self) -> crate::Result<()> {
+        prepare_device(&self.device)?;
+        let mut cache = self.new_cache();
+        for length in [64, 16, 8, 4, 2, 1] {
+            self.forward_each(&vec![0; length], &mut cache)?.to_dtype(DType::F32)?;
+        }
+        let mut forks = [cache.clone(), cache];
+        self.forward_batch(&mut forks.each_mut().map(|fork| Input::new(&[0], fork)))?;
+        Ok(self.device.synchronize()?)
+    }
+
+    /// The type of the logits, and the precision of the weights that are not quantized. On a GPU it
+    /// is also the type of the activations, which a CPU keeps in F32.
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
-    /// Feeds a batch, and gives the last layer's state after each of its tokens:
-    /// `[tokens, hidden_size]`.
-    fn final_states(&self, batch: &mut [Input<'_, KvCache>]) -> Result<Tensor> {
-        self.check_batch(batch)?;
-        let positions = Positions::new(batch, &self.config, &self.device, self.dtype)?;
-        let tokens: Vec<u32> = batch.iter().flat_map(|row| row.tokens).copied().collect();
-        let tokens = Tensor::new(tokens, &self.device)?;
-
-        let mut states = self.embedding.select_rows(&tokens)?.to_dtype(self.dtype)?;
-        for layer in &self.layers {
-            states = layer.forward(&states, batch, &positions, &self.config)?;
-        }
-        for row in batch {
-            row.cache.len += row.tokens.len();
-        }
-        Ok(states)
-    }
-
     fn check_batch(&self, batch: &[Input<'_, KvCache>]) -> Result<()> {
-        if batch.is_empty() || batch.iter().any(|row| row.tokens.is_empty()) {
+        if batch.is_empty() || batch.iter().any(|row| row.tokens.len() <= row.drafted) {
             bail!("a forward pass needs at least one token in each row");
         }
-        if batch.iter().any(|row| row.cache.layer_count() != self.layers.len()) {
-            bail!("the cache belongs to another model");
-        }
-        let vocab = self.embedding.outputs();
+        let vocab = self.input_vocab;
         let mut tokens = batch.iter().flat_map(|row| row.tokens);
         if let Some(token) = tokens.find(|&&token| token as usize >= vocab) {
             bail!("the model has {vocab} tokens, so none with id {token}: is this its tokenizer?");
         }
         Ok(())
     }
-
-    fn logits(&self, final_states: &Tensor) -> Result<Tensor> {
-        let normed = rms_norm(final_states, &self.final_norm, self.config.norm_epsilon)?;
-        self.output.apply(&normed)
-    }
-
-    /// Enters candle's thread pool once for a whole pass, not once for each small operation.
-    fn in_thread_pool(&self, pass: impl FnOnce() -> Result<Tensor> + Send) -> Result<Tensor> {
-        if self.device.is_cpu() { candle_core::utils::with_threadpool(pass) } else { pass() }
-    }
 }
 
 impl fmt::Debug for Transformer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Transformer")
-            .field("layers", &self.layers.len())
+            .field("layers", &self.config.layers)
             .field("dtype", &self.dtype)
             .field("device", &self.device)
             .finish_non_exhaustive()
@@ -128,7 +118,12 @@ impl Model for Transformer {
     type Cache = KvCache;
 
     fn new_cache(&self) -> KvCache {
-        KvCache::new(self.layers.len())
+        let mut cache = KvCache::new(&self.config);
+        match self.network {
+            Network::Cpu(_) => *cache.on_cpu() = cpu::Network::new_memory(&self.config),
+            Network::Tensors(_) => cache.on_tensors().resize(self.config.layers, <_>::default()),
+        }
+        cache
     }
 
     fn forward(&self, tokens: &[u32], cache: &mut KvCache) -> Result<Tensor> {
@@ -136,37 +131,85 @@ impl Model for Transformer {
     }
 
     fn forward_batch(&self, batch: &mut [Input<'_, KvCache>]) -> Result<Tensor> {
-        self.in_thread_pool(|| {
-            let states = self.final_states(batch)?;
-            let last_tokens = Tensor::new(last_token_indices(batch), &self.device)?;
-            self.logits(&states.index_select(&last_tokens, 0)?)
-        })
+        self.logits(&self.states(batch)?, None)
     }
 
     fn forward_each(&self, tokens: &[u32], cache: &mut KvCache) -> Result<Tensor> {
-        self.in_thread_pool(|| {
-            let states = self.final_states(&mut [Input::new(tokens, cache)])?;
-            self.logits(&states)
-        })
+        let drafted = tokens.len().saturating_sub(1);
+        self.logits(&self.states(&mut [Input { tokens, cache, drafted }])?, None)
     }
 
     fn context_length(&self) -> Option<usize> {
         Some(self.config.context_length)
     }
 
-    fn shortest_run(&self) -> usize {
-        // On the CPU, candle multiplies a dense matrix by one vector much faster than by two.
-        if self.layers[0].is_dense() && self.device.is_cpu() { 3 } else { 2 }
+    fn verifier(&self) -> Option<&dyn Verifier<KvCache>> {
+        Some(self)
     }
 }
 
-/// Where each row's last token is, when the rows are laid end to end.
-fn last_token_indices(batch: &[Input<'_, KvCache>]) -> Vec<u32> {
+impl Verifier<KvCache> for Transformer {
+    fn states(&self, batch: &mut [Input<'_, KvCache>]) -> Result<Tensor> {
+        self.check_batch(batch)?;
+        let (config, wanted) = (&self.config, wanted_tokens(batch));
+        let states = match &self.network {
+            Network::Cpu(network) => {
+                let mut rows = rows_of(batch, KvCache::on_cpu, config)?;
+                with_threadpool(|| network.states(&mut rows, &wanted, config))?
+            }
+            Network::Tensors(network) => network.states(
+                &mut rows_of(batch, KvCache::on_tensors, config)?,
+                &wanted,
+                config,
+            )?,
+        };
+        for row in batch {
+            row.cache.len += row.tokens.len();
+        }
+        Ok(states)
+    }
+
+    fn logits(&self, states: &Tensor, needed: Option<&Bitmask>) -> Result<Tensor> {
+        let (rows, hidden) = states.dims2()?;
+        let masks_fit = needed.is_none_or(|masks| masks.shape() == (rows, self.output_vocab));
+        if rows == 0 || hidden != self.config.hidden_size || !masks_fit {
+            bail!("the states or the masks are not of this model's shape");
+        }
+        match &self.network {
+            Network::Cpu(network) => {
+                with_threadpool(|| network.logits(states, needed))?.to_dtype(self.dtype)
+            }
+            Network::Tensors(network) => network.logits(states),
+        }
+    }
+
+    fn rewind(&self, cache: &mut KvCache, tokens: usize) {
+        cache.len = cache.len.saturating_sub(tokens);
+    }
+
+    fn vocab(&self) -> usize {
+        self.output_vocab
+    }
+
+    fn token_cost(&self) -> f64 {
+        match &self.network {
+            Network::Cpu(network) => network.token_cost(),
+            Network::Tensors(_) => GPU_TOKEN_COST,
+        }
+    }
+
+    fn is_exact(&self) -> bool {
+        matches!(&self.network, Network::Cpu(network) if network.is_dense())
+    }
+}
+
+/// Where the tokens are whose logits a pass gives, when the rows are laid end to end.
+fn wanted_tokens(batch: &[Input<'_, KvCache>]) -> Vec<u32> {
     let mut indices = Vec::with_capacity(batch.len());
     let mut end = 0;
     for row in batch {
         end += row.tokens.len() as u32;
-        indices.push(end - 1);
+        indices.extend(end - 1 - row.drafted as u32..end);
     }
     indices
 }

@@ -37,6 +37,23 @@ impl TensorName {
     }
 }
 
+/// Where and how a model is to run.
+pub(super) struct Placement {
+    pub(super) device: Device,
+    pub(super) dtype: DType,
+    /// Whether it runs on [our own CPU code](super::cpu), and not on tensors.
+    pub(super) is_own_code: bool,
+}
+
+impl Placement {
+    /// The type in which to keep a weight that the file stores as `stored`.
+    fn storage_for(&self, stored: DType) -> DType {
+        // Our kernel widens a 16-bit weight as it reads it, which loses nothing.
+        let is_widened_later = self.is_own_code && matches!(stored, DType::F16 | DType::BF16);
+        if self.dtype == DType::F32 && is_widened_later { stored } else { self.dtype }
+    }
+}
+
 enum WeightsFormat {
     Safetensors,
     Gguf,
@@ -50,11 +67,7 @@ pub(super) struct Weights {
 }
 
 impl Weights {
-    pub(super) fn from_safetensors(
-        files: &[PathBuf],
-        device: &Device,
-        dtype: DType,
-    ) -> Result<Self> {
+    pub(super) fn from_safetensors(files: &[PathBuf], placement: &Placement) -> Result<Self> {
         let mut tensors = BTreeMap::new();
         for file in files {
             let loaded = read_file(file, || candle_core::safetensors::load(file, &Device::Cpu))?;
@@ -63,15 +76,16 @@ impl Weights {
                 if name.ends_with("inv_freq") {
                     continue;
                 }
-                let tensor = tensor.to_dtype(dtype)?.to_device(device)?;
-                tensors.insert(name, Matrix::Dense(tensor));
+                let tensor = tensor.to_dtype(placement.storage_for(tensor.dtype()))?;
+                tensors.insert(name, Matrix::Dense(tensor.to_device(&placement.device)?));
             }
         }
         Ok(Self { tensors, format: WeightsFormat::Safetensors })
     }
 
     /// A GGUF file holds the configuration as well as the weights.
-    pub(super) fn from_gguf(path: &Path, device: &Device, dtype: DType) -> Result<(Config, Self)> {
+    pub(super) fn from_gguf(path: &Path, placement: &Placement) -> Result<(Config, Self)> {
+        let device = &placement.device;
         let mut file = BufReader::new(File::open(path)?);
         let content = read_file(path, || gguf_file::Content::read(&mut file))?;
         let mut config = Config::from_gguf(&content.metadata)?;
@@ -84,10 +98,11 @@ impl Weights {
                 rope::divide_each(&mut config.rope_frequencies, &factors)?;
                 continue;
             }
+            let dense = |stored| tensor.dequantize(device)?.to_dtype(placement.storage_for(stored));
             let matrix = match tensor.dtype() {
-                GgmlDType::F32 | GgmlDType::F16 | GgmlDType::BF16 => {
-                    Matrix::Dense(tensor.dequantize(device)?.to_dtype(dtype)?)
-                }
+                GgmlDType::F32 => Matrix::Dense(dense(DType::F32)?),
+                GgmlDType::F16 => Matrix::Dense(dense(DType::F16)?),
+                GgmlDType::BF16 => Matrix::Dense(dense(DType::BF16)?),
                 _ => Matrix::Quantized(Arc::new(tensor)),
             };
             tensors.insert(name.clone(), matrix);
@@ -118,7 +133,7 @@ impl Weights {
         name: &TensorName,
         outputs: Option<usize>,
         inputs: usize,
-    ) -> Result<Linear> {
+    ) -> Result<Linear<Matrix, Tensor>> {
         let matrix = self.take_matrix(name, outputs, inputs)?;
         let bias = self.take_optional_vector(&self.key(name, "bias"), matrix.outputs())?;
         Ok(Linear { matrix, bias })
@@ -171,6 +186,9 @@ impl Weights {
         let found = matrix.dims();
         if found != expected {
             bail!("`{key}` has shape {found:?}, but the configuration implies {expected:?}");
+        }
+        if found.contains(&0) {
+            bail!("`{key}` is empty");
         }
         Ok(matrix)
     }

@@ -2,6 +2,7 @@
 
 mod beam;
 mod budget;
+mod drafts;
 mod fast_forward;
 mod positions;
 mod settings;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sgc_decode::candle::quantized::gguf_file::{self, Value as Metadata};
 use sgc_decode::candle::{DType, Device, Tensor};
-use sgc_decode::{Decoder, Error, Input, Model, Transformer, open_device};
+use sgc_decode::{Decoder, Error, Input, Model, Transformer, Verifier, open_device};
 use sgc_tokenizer::Repository;
 
 use crate::toy::*;
@@ -71,12 +71,10 @@ fn runs_of_any_length_give_the_logits_of_single_steps() {
             let run: Vec<u32> = (0..length).map(|_| rng.u32(..64)).collect();
             let steps = run.iter().map(|&token| model.forward(&[token], &mut in_steps).unwrap());
             let expected = steps.reduce(|_, last| last).unwrap();
-            assert_close(
-                &model.forward(&run, &mut in_runs).unwrap(),
-                &expected,
-                rounding(name),
-                name,
-            );
+            // Only candle's quantized products may depend on the length of a pass.
+            let tolerance = if model.is_exact() { 0.0 } else { rounding(name) };
+            assert_eq!(model.is_exact(), !name.ends_with(".gguf"), "{name}");
+            assert_close(&model.forward(&run, &mut in_runs).unwrap(), &expected, tolerance, name);
         }
     }
 }
@@ -100,7 +98,7 @@ fn forks_in_one_ragged_batch_do_not_disturb_each_other() {
 }
 
 #[test]
-fn fast_forward_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
+fn drafts_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
     let model = load("llama");
     let grammar = gbnf(r#"([a-z] " of the world in the end. "){3}"#);
     let prompt: Vec<u32> = (0..300).collect();
@@ -110,7 +108,8 @@ fn fast_forward_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
     let scored =
         decoder.generate(&prompt, Some(&grammar), &greedy(|p| p.logprobs = Some(0))).unwrap();
     assert_eq!(plain.completions[0].tokens, scored.completions[0].tokens);
-    assert!(plain.stats.passes * 4 < plain.stats.output_tokens, "{:?}", plain.stats);
+    // A random model spells forced text as it likes, so only some of the drafts are right.
+    assert!(plain.stats.accepted_tokens > 0 && scored.stats.accepted_tokens > 0);
 
     let mut cache = model.new_cache();
     let mut logits = model.forward(&prompt, &mut cache).unwrap();

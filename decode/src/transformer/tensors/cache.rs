@@ -14,52 +14,38 @@ const CAPACITY_STEP: usize = 256;
 /// The dimension of the keys and values that runs over positions.
 const POSITION_DIMENSION: usize = 1;
 
-/// What a [`Transformer`](super::Transformer) remembers of one sequence. A clone is a fork.
-#[derive(Clone, Debug)]
-pub struct KvCache {
-    /// The buffers of each layer, which are allocated by the first pass.
-    layers: Vec<Option<Arc<KeysAndValues>>>,
-    /// The number of positions in use. A pass raises it once every layer has been written.
-    pub(super) len: usize,
-}
+/// What one layer remembers of one sequence. Its buffers are allocated by the first pass.
+#[derive(Clone, Debug, Default)]
+pub(in crate::transformer) struct LayerMemory(Option<Arc<KeysAndValues>>);
 
-impl KvCache {
-    pub(super) fn new(layer_count: usize) -> Self {
-        Self { layers: vec![None; layer_count], len: 0 }
-    }
-
-    pub(super) fn layer_count(&self) -> usize {
-        self.layers.len()
-    }
-
-    /// Writes a layer's new keys and values after the positions in use, and gives them all.
-    pub(super) fn append(&mut self, layer: usize, new: &KeysAndValues) -> Result<KeysAndValues> {
-        let new_len = self.len + new.positions()?;
-        let buffers = self.writable_buffers(layer, new_len, new)?;
-        buffers.write_at(self.len, new)?;
+impl LayerMemory {
+    /// Writes new keys and values after the first `kept` positions, and gives them all.
+    pub(super) fn append(&mut self, kept: usize, new: &KeysAndValues) -> Result<KeysAndValues> {
+        let new_len = kept + new.positions()?;
+        let buffers = self.writable_buffers(kept, new_len, new)?;
+        buffers.write_at(kept, new)?;
         buffers.first(new_len)
     }
 
-    /// A layer's buffers, once no other cache shares them and they have room for `needed`
-    /// positions. New ones get their other dimensions, type and device from `like`.
+    /// The buffers, once no other cache shares them and they have room for `needed` positions. New
+    /// ones get their other dimensions, type and device from `like`.
     fn writable_buffers(
         &mut self,
-        layer: usize,
+        kept: usize,
         needed: usize,
         like: &KeysAndValues,
     ) -> Result<Arc<KeysAndValues>> {
-        let current = &self.layers[layer];
-        if let Some(buffers) = current
+        if let Some(buffers) = &self.0
             && Arc::strong_count(buffers) == 1
             && buffers.positions()? >= needed
         {
             return Ok(Arc::clone(buffers));
         }
         let fresh = Arc::new(like.zeros_with_positions(needed.next_multiple_of(CAPACITY_STEP))?);
-        if let Some(old) = current {
-            fresh.write_at(0, &old.first(self.len)?)?;
+        if let Some(old) = &self.0 {
+            fresh.write_at(0, &old.first(kept)?)?;
         }
-        self.layers[layer] = Some(Arc::clone(&fresh));
+        self.0 = Some(Arc::clone(&fresh));
         Ok(fresh)
     }
 }

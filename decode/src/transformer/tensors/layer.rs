@@ -1,4 +1,4 @@
-//! One layer of the transformer: attention, and then a gated feed-forward network.
+//! One layer on tensors: attention, and then a gated feed-forward network.
 //!
 //! Each half normalises the states, and adds its result to them. States have the shape
 //! `[tokens, hidden_size]`, with the tokens of all the batch's rows laid end to end.
@@ -6,100 +6,21 @@
 use candle_core::{DType, Result, Tensor};
 use candle_nn::ops::{rms_norm, softmax_last_dim};
 
-use super::KvCache;
-use super::cache::KeysAndValues;
-use super::config::Config;
-use super::matrix::{Linear, Matrix};
+use super::cache::{KeysAndValues, LayerMemory};
 use super::positions::Positions;
-use super::weights::{TensorName, Weights};
-use crate::Input;
+use crate::transformer::config::Config;
+use crate::transformer::matrix::{Linear, Matrix};
+use crate::transformer::parameters::Layer;
+use crate::transformer::row::Row;
 
-/// The weights of one layer.
-pub(super) struct Layer {
-    /// The layer's place in the model, and so in each cache.
-    index: usize,
-
-    attention_norm: Tensor,
-    query: Linear,
-    key: Linear,
-    value: Linear,
-    /// Only Qwen 3 normalises each head's queries and keys.
-    query_norm: Option<Tensor>,
-    key_norm: Option<Tensor>,
-    attention_output: Linear,
-
-    feed_forward_norm: Tensor,
-    gate: Linear,
-    up: Linear,
-    down: Linear,
-}
-
-impl Layer {
-    pub(super) fn new(index: usize, config: &Config, weights: &mut Weights) -> Result<Self> {
-        let name = |safetensors, gguf| TensorName::in_layer(index, safetensors, gguf);
-        let Config { hidden_size: hidden, head_size, .. } = *config;
-        let query_width = config.heads * head_size;
-        let key_width = config.key_value_heads * head_size;
-
-        let query_norm =
-            weights.take_optional_norm(&name("self_attn.q_norm", "attn_q_norm"), head_size)?;
-        let key_norm =
-            weights.take_optional_norm(&name("self_attn.k_norm", "attn_k_norm"), head_size)?;
-        // The gate's own shape gives the width of the feed-forward network.
-        let gate = weights.take_linear(&name("mlp.gate_proj", "ffn_gate"), None, hidden)?;
-        let inner_width = gate.matrix.outputs();
-
-        let attention_norm = weights.take_norm(&name("input_layernorm", "attn_norm"), hidden)?;
-        let mut linear = |name, outputs, inputs| weights.take_linear(&name, Some(outputs), inputs);
-        let query = linear(name("self_attn.q_proj", "attn_q"), query_width, hidden)?;
-        let key = linear(name("self_attn.k_proj", "attn_k"), key_width, hidden)?;
-        let value = linear(name("self_attn.v_proj", "attn_v"), key_width, hidden)?;
-        let attention_output =
-            linear(name("self_attn.o_proj", "attn_output"), hidden, query_width)?;
-
-        let feed_forward_norm =
-            weights.take_norm(&name("post_attention_layernorm", "ffn_norm"), hidden)?;
-        let up = weights.take_linear(&name("mlp.up_proj", "ffn_up"), Some(inner_width), hidden)?;
-        let down =
-            weights.take_linear(&name("mlp.down_proj", "ffn_down"), Some(hidden), inner_width)?;
-
-        Ok(Self {
-            index,
-            attention_norm,
-            query,
-            key,
-            value,
-            query_norm,
-            key_norm,
-            attention_output,
-            feed_forward_norm,
-            gate,
-            up,
-            down,
-        })
-    }
-
-    /// Whether the layer's matrices are stored as plain floats, and not quantized.
-    pub(super) fn is_dense(&self) -> bool {
-        matches!(self.gate.matrix, Matrix::Dense(_))
-    }
-
-    /// The states after this layer. It adds the batch's keys and values to each row's cache.
+impl Layer<Matrix, Tensor> {
+    /// The states after this layer, which is the model's `index`th. It adds the new keys and values
+    /// to each row's memory.
     pub(super) fn forward(
         &self,
+        index: usize,
         states: &Tensor,
-        batch: &mut [Input<'_, KvCache>],
-        positions: &Positions,
-        config: &Config,
-    ) -> Result<Tensor> {
-        let states = (self.attend(states, batch, positions, config)? + states)?;
-        self.feed_forward(&states, config)? + states
-    }
-
-    fn attend(
-        &self,
-        states: &Tensor,
-        batch: &mut [Input<'_, KvCache>],
+        rows: &mut [Row<'_, LayerMemory>],
         positions: &Positions,
         config: &Config,
     ) -> Result<Tensor> {
@@ -110,17 +31,18 @@ impl Layer {
         let keys = positions.rotate(&keys)?;
         let values = project_to_heads(&normed, &self.value, None, config)?;
 
-        let mut outputs = Vec::with_capacity(batch.len());
+        let mut outputs = Vec::with_capacity(rows.len());
         let mut start = 0;
-        for (row, causal_mask) in batch.iter_mut().zip(&positions.causal_masks) {
+        for (row, causal_mask) in rows.iter_mut().zip(&positions.causal_masks) {
             let length = row.tokens.len();
             let of_row = |heads: &Tensor| heads.narrow(1, start, length);
             let new = KeysAndValues { keys: of_row(&keys)?, values: of_row(&values)? };
-            let all = row.cache.append(self.index, &new)?;
+            let all = row.memory[index].append(row.position, &new)?;
             outputs.push(attend_in_row(&of_row(&queries)?, &all, causal_mask.as_ref(), config)?);
             start += length;
         }
-        self.attention_output.apply(&Tensor::cat(&outputs, 0)?)
+        let states = (self.attention_output.apply(&Tensor::cat(&outputs, 0)?)? + states)?;
+        self.feed_forward(&states, config)? + states
     }
 
     fn feed_forward(&self, states: &Tensor, config: &Config) -> Result<Tensor> {
@@ -134,7 +56,7 @@ impl Layer {
 /// Projects states to queries, keys or values, of shape `[heads, tokens, head_size]`.
 fn project_to_heads(
     states: &Tensor,
-    projection: &Linear,
+    projection: &Linear<Matrix, Tensor>,
     head_norm: Option<&Tensor>,
     config: &Config,
 ) -> Result<Tensor> {

@@ -9,9 +9,9 @@ use std::ops::Range;
 use candle_core::{DType, Device, Result, Tensor};
 use candle_nn::rotary_emb::{rope, rope_i};
 
-use super::KvCache;
-use super::config::{Config, RopePairs};
-use crate::Input;
+use super::cache::LayerMemory;
+use crate::transformer::config::{Config, RopePairs};
+use crate::transformer::row::Row;
 
 /// The rotations and the causal masks of one forward pass.
 pub(super) struct Positions {
@@ -25,20 +25,16 @@ pub(super) struct Positions {
 
 impl Positions {
     pub(super) fn new(
-        batch: &[Input<'_, KvCache>],
+        rows: &[Row<'_, LayerMemory>],
         config: &Config,
         device: &Device,
         dtype: DType,
     ) -> Result<Self> {
         let mut angles = Vec::new();
-        let mut causal_masks = Vec::with_capacity(batch.len());
-        for row in batch {
-            let new_positions = row.cache.len..row.cache.len + row.tokens.len();
-            for position in new_positions.clone() {
-                let frequencies = config.rope_frequencies.iter();
-                angles.extend(frequencies.map(|frequency| position as f64 * frequency));
-            }
-            causal_masks.push(causal_mask(new_positions, device)?);
+        let mut causal_masks = Vec::with_capacity(rows.len());
+        for row in rows {
+            angles.extend(row.angles(config));
+            causal_masks.push(causal_mask(row.positions(), device)?);
         }
 
         let table = |function: fn(f64) -> f64| {
