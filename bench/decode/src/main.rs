@@ -1,6 +1,7 @@
-//! Benchmarks of decoding: how often output is valid, what fast-forward saves, and what a mask
-//! costs on a tensor. docs/performance.md has the figures.
+//! Benchmarks of decoding: how often output is valid, what drafts save, and what a mask costs
+//! on a tensor. docs/performance.md has the figures.
 
+mod kit;
 mod masks;
 mod speed;
 mod validity;
@@ -26,15 +27,19 @@ struct Args {
 enum Benchmark {
     /// Generate for the MaskBench schemas on standard input, and validate the outputs
     Validity(validity::Args),
-    /// Time an extraction against decoding the same tokens one by one
+    /// Time decoding with drafts against a pass for each token
     Speed(speed::Args),
     /// Check masking on the device against a plain loop, and time it
     Masks,
+    /// Check and time everything on the device, with a random model
+    Kit(kit::Args),
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    let started = std::time::Instant::now();
     let device = open_device(&args.device)?;
+    let opening = started.elapsed().as_secs_f64();
     let load = || -> Result<_> {
         let files = Repository::open(&args.model)?;
         Ok((Transformer::load(&files, &device, None)?, Tokenizer::from_repository(&files)?))
@@ -44,6 +49,10 @@ fn main() -> Result<()> {
         Benchmark::Validity(args) => load().and_then(|(m, t)| validity::run(args, &m, &t)),
         Benchmark::Speed(args) => load().and_then(|(m, t)| speed::run(args, &m, &t)),
         Benchmark::Masks => masks::run(&device),
+        Benchmark::Kit(args) => {
+            println!("The device opened in {opening:.2} s, its kernels included.");
+            kit::run(args, &device)
+        }
     })
 }
 

@@ -12,7 +12,7 @@ const VOCAB: usize = 128_256;
 const ROUNDS: usize = 101;
 
 pub fn run(device: &Device) -> Result<()> {
-    println!("{device:?}, {VOCAB} logits a row; median microseconds a call");
+    println!("{device:?}, {VOCAB} logits a row; median microseconds a call\n");
     println!("| dtype | rows | 0.1% allowed | 50% allowed | 99% allowed |\n|---|---|---|---|---|");
     for dtype in [DType::F32, DType::F16, DType::BF16] {
         for (rows, vocab) in [(1, 1), (3, 31), (2, 1001), (70_000, 33)] {
@@ -33,7 +33,7 @@ pub fn run(device: &Device) -> Result<()> {
             println!();
         }
     }
-    println!("Every result agreed with a plain loop.");
+    println!("\nEvery result agreed with a plain loop.");
     Ok(())
 }
 
@@ -48,7 +48,8 @@ fn check(
     let mut rng = fastrand::Rng::with_seed(0);
     // Small whole numbers are exact in every dtype.
     let mut expected: Vec<f32> = (0..(rows + 1) * vocab).map(|_| rng.i8(..).into()).collect();
-    let all = Tensor::from_slice(&expected, (rows + 1, vocab), device)?.to_dtype(dtype)?;
+    let all = Tensor::from_slice(&expected, (rows + 1, vocab), &Device::Cpu)?;
+    let all = all.to_dtype(dtype)?.to_device(device)?;
     // The first row is left out, so the logits start at an offset.
     let logits = all.narrow(0, 1, rows)?;
     let mut masks = Bitmask::new(rows, vocab);
@@ -60,7 +61,8 @@ fn check(
         }
     }
     let masked = masks.apply(logits)?;
-    let found = Tensor::cat(&[&all.narrow(0, 0, 1)?, &masked], 0)?.to_dtype(DType::F32)?;
+    let first = all.to_device(&Device::Cpu)?.narrow(0, 0, 1)?;
+    let found = Tensor::cat(&[first, masked.to_device(&Device::Cpu)?], 0)?.to_dtype(DType::F32)?;
     if found.flatten_all()?.to_vec1::<f32>()? != expected {
         return Err(format!("wrong result for {rows} rows of {vocab} {dtype:?} logits").into());
     }
