@@ -45,7 +45,9 @@ impl Workspace {
     fn new(stream: &Arc<CudaStream>) -> Result<Self> {
         let ptx = compile_ptx(SOURCE)
             .map_err(|error| Error::msg(format!("cannot compile the kernels: {error}")))?;
-        let module = stream.context().load_module(ptx).w()?;
+        let module = stream.context().load_module(ptx).map_err(|error| {
+            Error::msg(format!("cannot load the kernels; is NVRTC newer than the driver? {error}"))
+        })?;
         Ok(Self {
             mask_32: module.load_function("sgc_mask_32").w()?,
             mask_16: module.load_function("sgc_mask_16").w()?,

@@ -87,6 +87,12 @@ fn other_grammars_get_forced_text_named_tokens_and_repeated_phrases() {
 }
 
 #[test]
+fn a_guess_that_could_go_on_for_ever_ends() {
+    let mut matcher = schema(&json!({"type": "array", "items": {"$ref": "#"}})).matcher();
+    assert_eq!(matcher.draft(&[], &[], usize::MAX, bytes).len(), 1024);
+}
+
+#[test]
 fn tokens_that_do_not_spell_the_guess_are_left_out() {
     let mut matcher = compile("g", r#"root ::= "abc" .*"#).matcher();
     assert_eq!(matcher.draft(&[], &[], 9, |text| bytes(&format!("{text}def"))), bytes("abc"));

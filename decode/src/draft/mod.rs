@@ -26,6 +26,9 @@ const FIRST_CREDIT: f64 = 1.0;
 /// The most credit that an output saves up, so that it soon notices when its drafts stop paying.
 const MAX_CREDIT: f64 = 4.0;
 
+/// What guessing is taken to cost, in steps, where the clock may not be asked.
+const UNTIMED_GUESSING_COST: f64 = 0.1;
+
 /// How far one outcome moves the chance that is given to its kind of guess.
 const LEARNING_RATE: f64 = 0.12;
 
@@ -33,6 +36,8 @@ const LEARNING_RATE: f64 = 0.12;
 #[derive(Clone)]
 pub(crate) struct Draft {
     guesses: Vec<(u32, Guess)>,
+    /// Whether time has gone into guessing for this step, even if nothing came of it.
+    has_guessed: bool,
     /// How many of the guesses the pass checks.
     length: usize,
     /// How often each kind of guess has lately been right, if the ones before it were.
@@ -46,7 +51,7 @@ impl Draft {
     pub(crate) fn new() -> Self {
         // In the order of `Guess`, and about what small models do on extraction prompts.
         let chances = [0.95, 0.9, 0.85, 0.8, 0.7, 0.55, 0.4];
-        Self { guesses: Vec::new(), length: 0, chances, credit: FIRST_CREDIT }
+        Self { guesses: Vec::new(), has_guessed: false, length: 0, chances, credit: FIRST_CREDIT }
     }
 
     /// The most tokens that the output can afford, if each costs this share of a step.
@@ -56,7 +61,7 @@ impl Draft {
 
     /// Takes the guesses for the next step. None is checked until the plan says so.
     pub(crate) fn propose(&mut self, guesses: Vec<(u32, Guess)>) {
-        (self.guesses, self.length) = (guesses, 0);
+        (self.guesses, self.has_guessed) = (guesses, true);
     }
 
     /// The number of tokens that the pass checks.
@@ -85,10 +90,19 @@ impl Draft {
         (token == chosen && index < self.length).then_some(guess)
     }
 
+    /// Takes more credit away than one step can earn, so that many steps go by without a draft.
+    pub(crate) fn pause(&mut self) {
+        self.credit = -(MAX_DRAFT as f64) - 1.0;
+    }
+
     /// Books a step in which `accepted` tokens were used. The costs are shares of a step.
-    pub(crate) fn settle(&mut self, accepted: usize, token_cost: f64, guessing_cost: f64) {
-        let spent = self.length as f64 * token_cost + guessing_cost;
+    pub(crate) fn settle(&mut self, accepted: usize, token_cost: f64, guessing_cost: Option<f64>) {
+        let mut spent = self.length as f64 * token_cost;
+        if self.has_guessed {
+            spent += guessing_cost.unwrap_or(UNTIMED_GUESSING_COST);
+        }
         self.credit = (self.credit + ALLOWANCE + accepted as f64 - spent).min(MAX_CREDIT);
-        self.propose(Vec::new());
+        self.guesses.clear();
+        (self.has_guessed, self.length) = (false, 0);
     }
 }

@@ -56,7 +56,7 @@ mod tests {
                 draft.propose(vec![(0, Guess::Forced); draft.limit(token_cost)]);
                 choose_lengths(&mut [&mut draft], token_cost);
                 wasted += draft.len() as f64 * token_cost;
-                draft.settle(0, token_cost, 0.0);
+                draft.settle(0, token_cost, Some(0.0));
             }
             assert!(wasted > 0.0 && wasted < 5.0, "{wasted}");
         }

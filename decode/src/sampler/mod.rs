@@ -42,7 +42,9 @@ impl ScoredToken {
 /// Copies one row of logits to the host. Infinities become the largest finite values, so a row of
 /// nothing but `-inf` is a uniform distribution. NaN is an error for a token that `is_needed`.
 pub(crate) fn read_row(logits: &Tensor, is_needed: impl Fn(u32) -> bool) -> Result<Vec<f32>> {
-    let mut values: Vec<f32> = logits.to_dtype(DType::F32)?.to_vec1()?;
+    // From a GPU, candle would copy all the storage that the row is a view of.
+    let row = if logits.device().is_cpu() { logits.clone() } else { logits.force_contiguous()? };
+    let mut values: Vec<f32> = row.to_dtype(DType::F32)?.to_vec1()?;
     // With no early exit, this loop is vectorised.
     if values.iter().fold(true, |all, value| all & value.is_finite()) {
         return Ok(values);

@@ -69,8 +69,8 @@ impl<Cache> Sequence<Cache> {
     }
 
     /// Guesses as many tokens as the output has room for and can afford, if each costs this share of
-    /// a step.
-    pub(crate) fn guess(&mut self, request: &CheckedRequest, token_cost: f64) {
+    /// a step. The model has `vocab` tokens, which may be fewer than the tokenizer has.
+    pub(crate) fn guess(&mut self, request: &CheckedRequest, token_cost: f64, vocab: usize) {
         let room = request.max_tokens - self.tokens.len() - 1;
         let limit = self.draft.limit(token_cost).min(room);
         if let Some(matchers) = &mut self.matchers
@@ -82,8 +82,15 @@ impl<Cache> Sequence<Cache> {
                 |text: &str| request.tokenizer.encode_continuation(text).unwrap_or_default();
             let matcher = &mut matchers.unbudgeted;
             let guesses = draft_with_grounds(matcher, request.prompt, &self.tokens, limit, encode);
-            self.draft.propose(guesses);
+            let known = guesses.into_iter().take_while(|&(token, _)| (token as usize) < vocab);
+            self.draft.propose(known.collect());
         }
+    }
+
+    /// Has the next pass feed the last token again, with no draft after it.
+    pub(crate) fn repeat_without_draft(&mut self, request: &CheckedRequest) {
+        self.unfed.extend(self.tokens.last().or(request.prompt.last()));
+        self.draft.pause();
     }
 
     /// This sequence's row in the next forward pass, with its draft.

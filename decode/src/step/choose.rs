@@ -13,7 +13,7 @@ use crate::output::timed;
 use crate::request::CheckedRequest;
 use crate::sampler::{self, Draw};
 use crate::sequence::Sequence;
-use crate::{Result, Stats};
+use crate::{Error, Result, Stats};
 
 /// The logits of a pass, with all else that choosing tokens needs.
 pub(super) struct Choices<'a> {
@@ -22,6 +22,14 @@ pub(super) struct Choices<'a> {
     masks: &'a mut Bitmask,
     /// For each row, the token that the device has chosen, if it has.
     on_device: Vec<Option<u32>>,
+}
+
+/// What became of one output's draft.
+pub(super) struct Verdict {
+    /// The drafted tokens that are now part of the output.
+    pub(super) accepted: usize,
+    /// The tokens at the end of the pass that the model has to forget.
+    pub(super) unused: usize,
 }
 
 impl<'a> Choices<'a> {
@@ -46,20 +54,27 @@ impl<'a> Choices<'a> {
         Ok(Self { logits, masks, on_device })
     }
 
-    /// Appends a token for each of a sequence's rows, for as long as its draft was right. It gives
-    /// the number of drafted tokens that were used.
+    /// Appends a token for each of a sequence's rows, for as long as its draft was right.
     pub(super) fn extend<Cache>(
         &mut self,
         first_row: usize,
         request: &CheckedRequest,
         sequence: &mut Sequence<Cache>,
         stats: &mut Stats,
-    ) -> Result<usize> {
+    ) -> Result<Verdict> {
         stats.drafted_tokens += sequence.draft.len();
         let mut accepted = 0;
         loop {
             let row = first_row + accepted;
-            let mut token = self.choose(row, request, sequence)?;
+            let unused = sequence.draft.len() - accepted;
+            let mut token = match self.choose(row, request, sequence) {
+                // Attention multiplies later tokens by 0, so one that is NaN spoils this row too.
+                Err(Error::NanLogit { .. }) if unused > 0 => {
+                    sequence.repeat_without_draft(request);
+                    return Ok(Verdict { accepted, unused: unused + 1 });
+                }
+                chosen => chosen?,
+            };
             let is_overruled = !timed(&mut stats.mask_time, || sequence.accepts(token));
             if is_overruled {
                 sequence.note_overruled_by_budget();
@@ -73,10 +88,12 @@ impl<'a> Choices<'a> {
             }
             timed(&mut stats.mask_time, || sequence.push(request, token))?;
 
-            let Some(guess) = sequence.draft.check(accepted, token) else { return Ok(accepted) };
+            let Some(guess) = sequence.draft.check(accepted, token) else {
+                return Ok(Verdict { accepted, unused });
+            };
             // A second draw has used the number that the device took for the next row.
             if is_overruled || !sequence.is_live() || sequence.must_close_thought(request) {
-                return Ok(accepted);
+                return Ok(Verdict { accepted, unused });
             }
             // The pass has fed this token already.
             sequence.unfed.clear();

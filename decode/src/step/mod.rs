@@ -10,7 +10,7 @@ mod choose;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use self::choose::Choices;
+use self::choose::{Choices, Verdict};
 use crate::active::ActiveRequest;
 use crate::draft::{MAX_DRAFTED_IN_PASS, PassCosts, choose_lengths};
 use crate::mask::Bitmask;
@@ -58,17 +58,18 @@ impl<'a, M: Model> Stepper<'a, M> {
         let is_timed = verifier.is_exact() || !must_repeat;
         let outputs = requests.iter().map(|active| active.live_outputs()).sum();
         let token_cost = self.token_cost(verifier, outputs, is_timed);
-        let drafted = timed(&mut stats.fast_forward_time, || draft(requests, token_cost));
+        let vocab = verifier.vocab();
+        let drafted = timed(&mut stats.fast_forward_time, || draft(requests, token_cost, vocab));
 
-        let accepted = self.run_and_choose(requests, &mut stats)?;
+        let outcomes = self.run_and_choose(requests, &mut stats)?;
 
         let seconds = (started.elapsed() - stats.fast_forward_time).as_secs_f64();
         self.costs().record(outputs, drafted, seconds, verifier.token_cost());
         let guessing_share = stats.fast_forward_time.as_secs_f64() / seconds.max(f64::MIN_POSITIVE);
-        let guessing_cost = if is_timed { guessing_share } else { 0.0 };
-        for (request, output, accepted) in accepted {
+        let guessing_cost = is_timed.then_some(guessing_share);
+        for (request, output, Verdict { accepted, unused }) in outcomes {
             let sequence = &mut requests[request].sequences[output];
-            verifier.rewind(&mut sequence.cache, sequence.draft.len() - accepted);
+            verifier.rewind(&mut sequence.cache, unused);
             sequence.draft.settle(accepted, token_cost, guessing_cost);
         }
         share_out(stats, started.elapsed(), requests);
@@ -88,12 +89,12 @@ impl<'a, M: Model> Stepper<'a, M> {
     }
 
     /// Runs the pass and extends the outputs. For each, it gives the index of its request, its own
-    /// index there, and how many tokens of its draft it has used.
+    /// index there, and what became of its draft.
     fn run_and_choose(
         &mut self,
         requests: &mut [&mut ActiveRequest<M::Cache>],
         stats: &mut Stats,
-    ) -> Result<Vec<(usize, usize, usize)>> {
+    ) -> Result<Vec<(usize, usize, Verdict)>> {
         let needs_all = requests.iter().any(|active| active.request.params.needs_every_logit());
         let mut sequences: Vec<_> = requests.iter_mut().flat_map(|active| active.live()).collect();
         let logits = pass::run(self.model, &mut sequences, &mut self.masks, needs_all, stats)?;
@@ -106,7 +107,7 @@ impl<'a, M: Model> Stepper<'a, M> {
             for (output, sequence) in outputs.filter(|(_, sequence)| sequence.is_live()) {
                 let own_stats = &mut active.generation.stats;
                 match choices.extend(row, &active.request, sequence, own_stats) {
-                    Ok(accepted) => used.push((request, output, accepted)),
+                    Ok(verdict) => used.push((request, output, verdict)),
                     Err(error) => active.error = Some(error),
                 }
                 row += 1 + sequence.draft.len();
@@ -117,12 +118,16 @@ impl<'a, M: Model> Stepper<'a, M> {
 }
 
 /// Gives each live output its draft, and says how many tokens they have in all.
-fn draft<Cache: Clone>(requests: &mut [&mut ActiveRequest<Cache>], token_cost: f64) -> usize {
+fn draft<Cache: Clone>(
+    requests: &mut [&mut ActiveRequest<Cache>],
+    token_cost: f64,
+    vocab: usize,
+) -> usize {
     let mut drafts = Vec::new();
     for active in requests {
         let is_live = |sequence: &&mut Sequence<Cache>| sequence.is_live();
         for sequence in active.sequences.iter_mut().filter(is_live) {
-            sequence.guess(&active.request, token_cost);
+            sequence.guess(&active.request, token_cost, vocab);
             drafts.push(&mut sequence.draft);
         }
     }

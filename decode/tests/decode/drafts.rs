@@ -262,3 +262,30 @@ fn a_transformer_computes_only_the_logits_near_allowed_tokens() {
     assert_eq!(few[127], all[127]);
     assert!(few.iter().zip(&all).filter(|(few, all)| few == all).count() <= 32);
 }
+
+#[test]
+fn a_drafted_token_that_the_model_cannot_read_fails_no_request() {
+    let weights =
+        candle::safetensors::load(fixture("models/llama/model.safetensors"), &Device::Cpu);
+    let mut weights = weights.unwrap();
+    let embedding = weights["model.embed_tokens.weight"].clone();
+    let [before, row, after] = [0..id("tags"), id("tags")..id("tags") + 1, id("tags") + 1..960]
+        .map(|ids| embedding.narrow(0, ids.start as usize, ids.len()).unwrap());
+    let with_nan = Tensor::cat(&[before, (row * f64::NAN).unwrap(), after], 0).unwrap();
+    weights.insert("model.embed_tokens.weight".into(), with_nan);
+    weights.insert("lm_head.weight".into(), embedding);
+    let folder = tempfile::tempdir().unwrap();
+    candle::safetensors::save(&weights, folder.path().join("model.safetensors")).unwrap();
+    std::fs::copy(fixture("models/llama/config.json"), folder.path().join("config.json")).unwrap();
+
+    let model = try_load(folder.path(), None).unwrap();
+    let [plain, drafted] = [false, true].map(|fast_forward| {
+        let params = greedy(|p| {
+            (p.logit_bias, p.fast_forward) = ([(id("tags"), -100.0)].into(), fast_forward)
+        });
+        let grammar = gbnf(r#""tags!" [a-c]"#);
+        Decoder::new(&model, &TOKENIZER).generate(&PROMPT, Some(&grammar), &params).unwrap()
+    });
+    assert!(drafted.stats.drafted_tokens > 0);
+    assert_eq!(drafted.completions[0].tokens, plain.completions[0].tokens);
+}

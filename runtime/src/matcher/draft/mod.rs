@@ -12,8 +12,11 @@ mod names;
 use super::Matcher;
 use guesser::Guesser;
 
-/// How many of the latest tokens are searched for text to copy. It bounds a draft's time.
+/// The output is searched for text to copy, and the end of the prompt up to this many tokens in all.
 const SEARCHED_TOKENS: usize = 8192;
+
+/// The most tokens in a draft. Some grammars could be guessed at for ever.
+const MAX_TOKENS: usize = 1024;
 
 /// The bytes that are guessed for each token that is wanted. Few tokens of JSON are longer.
 const BYTES_PER_TOKEN: usize = 6;
@@ -38,8 +41,8 @@ pub enum Guess {
 }
 
 impl Matcher {
-    /// Guesses up to `limit` next tokens, all of which the matcher would accept in a row. It does
-    /// not move. A model that checks them in one pass can skip a pass for each that is right.
+    /// Guesses up to `limit` next tokens, and 1,024 at most. The matcher would accept them all in a
+    /// row, and does not move. A model that checks them in one pass saves a pass for each right one.
     ///
     /// The guess is the forced text, the whitespace that the output has been using, the key that
     /// the prompt names next, and the rest of a value that is being copied from the prompt.
@@ -76,7 +79,7 @@ impl Matcher {
         encode: &mut impl FnMut(&str) -> Vec<u32>,
     ) -> Vec<(u32, Guess)> {
         let calls_before = self.history.call_count();
-        let byte_limit = limit.saturating_mul(BYTES_PER_TOKEN);
+        let byte_limit = limit * BYTES_PER_TOKEN;
         let (bytes, grounds) = Guesser::new(self, prompt, output).run(byte_limit);
         self.go_back_to(calls_before);
 
@@ -117,6 +120,7 @@ pub fn draft_with_grounds(
     mut encode: impl FnMut(&str) -> Vec<u32>,
 ) -> Vec<(u32, Guess)> {
     let calls_before = matcher.history.call_count();
+    let limit = limit.min(MAX_TOKENS);
     let was_narrowed = matcher.budget_narrowed;
     let searched = SEARCHED_TOKENS.saturating_sub(output.len()).min(prompt.len());
     let prompt = matcher.text_of(&prompt[prompt.len() - searched..]);
