@@ -8,13 +8,14 @@ use super::{Flaw, ensure};
 use crate::parse::syntax::TurnSyntax;
 use crate::{Fingerprint, Info};
 use bincode::config::{self, Configuration, Fixint, LittleEndian};
-use bincode::{Decode, Encode, decode_from_slice};
+use bincode::de::read::SliceReader;
+use bincode::de::{Decoder, DecoderImpl};
+use bincode::{Decode, Encode};
 
-// Without a limit, a damaged length would have bincode ask for any amount of memory. Its limits
-// must be constants, so there are three, and a section gets the smallest that is sure to suffice.
-const SMALL_LIMIT: usize = 1 << 20;
-const MEDIUM_LIMIT: usize = 64 << 20;
-const LARGE_LIMIT: usize = u32::MAX as usize;
+/// Without a limit, a damaged length would have bincode ask for any amount of memory. A section gets
+/// the smallest of these that is sure to suffice.
+const LIMITS: [usize; 3] = [1 << 20, 64 << 20, LARGEST_LIMIT];
+const LARGEST_LIMIT: usize = u32::MAX as usize;
 /// The memory allowed for each byte of a section. Once decoded, one takes at most eight.
 const MEMORY_PER_BYTE: usize = 10;
 
@@ -66,13 +67,11 @@ fn encode(fields: impl Encode) -> SharedSlice<u8> {
 
 fn decode<Fields: Decode<()>>(section: &[u8]) -> Result<Fields, Flaw> {
     let memory = section.len().saturating_mul(MEMORY_PER_BYTE);
-    let decoded = if memory <= SMALL_LIMIT {
-        decode_from_slice(section, config().with_limit::<SMALL_LIMIT>())
-    } else if memory <= MEDIUM_LIMIT {
-        decode_from_slice(section, config().with_limit::<MEDIUM_LIMIT>())
-    } else {
-        decode_from_slice(section, config().with_limit::<LARGE_LIMIT>())
-    };
-    let (fields, _length) = decoded.map_err(|_| "cannot be decoded")?;
-    Ok(fields)
+    let limit = LIMITS.into_iter().find(|&limit| memory <= limit).unwrap_or(LARGEST_LIMIT);
+    // bincode's limit is a constant, and each one would add a copy of the decoder to the program.
+    // So a smaller limit is the largest, with the difference already spent.
+    let config = config().with_limit::<LARGEST_LIMIT>();
+    let mut decoder = DecoderImpl::new(SliceReader::new(section), config, ());
+    let spent = decoder.claim_bytes_read(LARGEST_LIMIT - limit);
+    spent.and_then(|()| Fields::decode(&mut decoder)).map_err(|_| "cannot be decoded")
 }
