@@ -19,6 +19,7 @@ __all__ = [
     "diff",
     "fill_bitmasks",
     "option_names",
+    "run_command",
     "split_pointer",
     "tool_format_of_file",
 ]
@@ -176,6 +177,7 @@ class Cache:
 def detect_tool_format(chat_template: str) -> str | None:
     """The name of the tool format in which a chat template writes calls, if one fits."""
 
+def run_command(arguments: Sequence[str], library: _Path) -> int: ...
 def option_names() -> list[str]: ...
 def split_pointer(path: _Path) -> tuple[Path, str]: ...
 def tool_format_of_file(data: bytes) -> str: ...

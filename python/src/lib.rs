@@ -5,6 +5,7 @@
 
 mod bitmask;
 mod cache;
+mod command;
 mod compiler;
 mod diff;
 mod dlpack;
@@ -26,6 +27,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         cache::Cache,
+        command::run_command,
         compiler::{Compiler, detect_tool_format},
         diff::diff,
         grammar::Grammar,

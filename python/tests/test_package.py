@@ -68,3 +68,22 @@ def test_the_manuals_examples_run_in_order(tmp_path, monkeypatch):
     output = names["tokens"][names["inputs"]["input_ids"].shape[1] :]
     for text in (names["text"], text_of(output, names["grammar"].vocabulary)):
         names["Review"].model_validate_json(text, strict=True)
+
+
+def test_the_package_carries_the_command(tmp_path):
+    def sgc_command(*arguments):
+        command = [sys.executable, "-m", "sgc", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    (tmp_path / "yes.json").write_text('{"const": "yes"}')
+    (tmp_path / "no.txt").write_text('"no"')
+    assert sgc_command("--version").stdout == f"sgc {sgc.__version__}\n"
+    assert sgc_command("sample", "yes.json", "-n", "1").stdout.strip() == '"yes"'
+    assert sgc_command("check", "yes.json", "no.txt").returncode == 1
+    assert sgc_command("check", "missing.json", "no.txt").returncode == 2
+
+    tokenizer = ROOT / "fixtures/tokenizers/byte-level"
+    assert sgc_command("init", "-t", tokenizer).returncode == 0
+    assert sgc_command("build").returncode == 0
+    # A build has to notice a new version of the package, under the same Python.
+    assert "_native" in (tmp_path / "target/sgc/.sgc-stamp").read_text()

@@ -112,7 +112,7 @@ pub fn file_names_in(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 /// The names and contents of files that the caller holds in memory. A file's path is its name.
-pub(crate) struct MemoryFiles<'a>(pub &'a [(&'a str, &'a [u8])]);
+pub struct MemoryFiles<'a>(pub &'a [(&'a str, &'a [u8])]);
 
 impl MemoryFiles<'_> {
     fn content(&self, path: &Path) -> Option<&[u8]> {

@@ -68,7 +68,7 @@ pub fn from_bytes(bytes: &[u8], end_tokens: &[u32]) -> Result<Vocabulary, Error>
 #[doc(hidden)]
 pub mod internal {
     pub use crate::definition::{Definition, TokenMeaning};
-    pub use crate::files::{FileContent, LocalFiles, ModelFiles, file_names_in};
+    pub use crate::files::{FileContent, LocalFiles, MemoryFiles, ModelFiles, file_names_in};
     pub use crate::load::{LoadedTokenizer, input_paths};
     pub use crate::recipe::{PieceAlgorithm, Recipe, ScoredPiece};
     pub use crate::spelling::{SPACE_MARK, to_byte_level};

@@ -49,10 +49,7 @@ pub struct Inputs {
 impl Inputs {
     /// Call it while the project has read only the manifest, and what it needed to list the sources.
     pub fn of(project: &Project, observer: &dyn Observer) -> Result<Self> {
-        let mut paths = Vec::new();
-        if let Ok(program) = std::env::current_exe() {
-            paths.push(program);
-        }
+        let mut paths = Vec::from_iter(crate::program_file());
         for config in project.manifest.tokenizers.values() {
             paths.extend(Tokenizer::files(&project.open_tokenizer(config, observer)?)?);
         }
