@@ -12,7 +12,7 @@ use sgc_decode::{
 use sgc_runtime::Grammar;
 
 use crate::toy::*;
-use crate::transformer::try_load;
+use crate::transformer::{Untimed, try_load};
 
 /// A toy that checks drafts. A logit that it was told is not needed is NaN.
 struct Checking {
@@ -278,7 +278,7 @@ fn a_drafted_token_that_the_model_cannot_read_fails_no_request() {
     candle::safetensors::save(&weights, folder.path().join("model.safetensors")).unwrap();
     std::fs::copy(fixture("models/llama/config.json"), folder.path().join("config.json")).unwrap();
 
-    let model = try_load(folder.path(), None).unwrap();
+    let model = Untimed(try_load(folder.path(), None).unwrap());
     let [plain, drafted] = [false, true].map(|fast_forward| {
         let params = greedy(|p| {
             (p.logit_bias, p.fast_forward) = ([(id("tags"), -100.0)].into(), fast_forward)

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use sgc_decode::candle::quantized::gguf_file::{self, Value as Metadata};
-use sgc_decode::candle::{DType, Device, Tensor};
-use sgc_decode::{Decoder, Error, Input, Model, Transformer, Verifier, open_device};
+use sgc_decode::candle::{self, DType, Device, Tensor};
+use sgc_decode::{Bitmask, Decoder, Error, Input, Model, Transformer, Verifier, open_device};
 use sgc_tokenizer::Repository;
 
 use crate::toy::*;
@@ -17,6 +17,49 @@ pub fn try_load(path: &std::path::Path, dtype: Option<DType>) -> Result<Transfor
 
 fn load(name: &str) -> Transformer {
     try_load(&fixture("models").join(name), None).unwrap()
+}
+
+/// A transformer that does not claim to be exact, so greedy drafts do not depend on the clock.
+pub struct Untimed(pub Transformer);
+
+type Cache = <Transformer as Model>::Cache;
+
+impl Model for Untimed {
+    type Cache = Cache;
+
+    fn new_cache(&self) -> Cache {
+        self.0.new_cache()
+    }
+
+    fn forward(&self, tokens: &[u32], cache: &mut Cache) -> candle::Result<Tensor> {
+        self.0.forward(tokens, cache)
+    }
+
+    fn verifier(&self) -> Option<&dyn Verifier<Cache>> {
+        Some(self)
+    }
+}
+
+impl Verifier<Cache> for Untimed {
+    fn states(&self, batch: &mut [Input<'_, Cache>]) -> candle::Result<Tensor> {
+        self.0.states(batch)
+    }
+
+    fn logits(&self, states: &Tensor, needed: Option<&Bitmask>) -> candle::Result<Tensor> {
+        self.0.logits(states, needed)
+    }
+
+    fn rewind(&self, cache: &mut Cache, tokens: usize) {
+        self.0.rewind(cache, tokens);
+    }
+
+    fn vocab(&self) -> usize {
+        Verifier::vocab(&self.0)
+    }
+
+    fn token_cost(&self) -> f64 {
+        0.05
+    }
 }
 
 pub fn read_json(path: &str) -> Value {
@@ -99,7 +142,7 @@ fn forks_in_one_ragged_batch_do_not_disturb_each_other() {
 
 #[test]
 fn drafts_and_a_cached_prefix_give_the_logprobs_of_single_steps() {
-    let model = load("llama");
+    let model = Untimed(load("llama"));
     let grammar = gbnf(r#"([a-z] " of the world in the end. "){3}"#);
     let prompt: Vec<u32> = (0..300).collect();
     let mut decoder = Decoder::new(&model, &TOKENIZER);

@@ -40,7 +40,8 @@ impl Network {
     }
 
     pub(super) fn new_memory(config: &Config) -> Vec<LayerMemory> {
-        vec![Arc::new(vec![HeadMemory::default(); config.key_value_heads]); config.layers]
+        let layer = |_| Arc::new(vec![HeadMemory::default(); config.key_value_heads]);
+        (0..config.layers).map(layer).collect()
     }
 
     /// What one more token adds to the time of a pass over one, roughly.
