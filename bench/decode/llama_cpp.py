@@ -8,7 +8,6 @@ prompt. Tool calls and regular expressions are left out, since its endpoint take
 
 import json
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -16,7 +15,6 @@ import urllib.request
 from collections import defaultdict
 from typing import Any
 
-ROUNDS = 3
 STARTUP_SECONDS = 120
 
 
@@ -46,10 +44,9 @@ def report(port: int) -> None:
             continue
         request = {"prompt": case["prompt"], "temperature": 0, "n_predict": 200}
         for name, extra in [("its grammar", {"json_schema": case["schema"]}), ("none", {})]:
-            runs = [call(port, "completion", request | extra)["timings"] for _ in range(ROUNDS)]
+            timings = call(port, "completion", request | extra)["timings"]
             # The first token comes from the prompt's pass, which is not in this time.
-            milliseconds = statistics.median(run["predicted_ms"] for run in runs)
-            totals[case["kind"], name].append((runs[0]["predicted_n"] - 1, milliseconds))
+            totals[case["kind"], name].append((timings["predicted_n"] - 1, timings["predicted_ms"]))
     print("| kind | constraint | prompts | tokens | tokens/s |\n|---|---|--:|--:|--:|")
     for (kind, name), rows in totals.items():
         tokens, seconds = sum(row[0] for row in rows), sum(row[1] for row in rows) / 1000
