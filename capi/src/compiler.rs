@@ -34,8 +34,8 @@ pub struct CompileOption {
 fn compiler_for(files: &dyn ModelFiles) -> Result<Box<Compiler>> {
     let LoadedTokenizer { definition, vocabulary, .. } =
         LoadedTokenizer::from_files(files, None).map_err(bad_tokenizer)?;
-    let template = definition.tool_template.or(definition.chat_template);
-    let compiler = sgc_compiler::Compiler::new(&vocabulary).with_chat_template(template.as_deref());
+    let template = definition.template_for_tools();
+    let compiler = sgc_compiler::Compiler::new(&vocabulary).with_chat_template(template);
     Ok(Box::new(Compiler(compiler)))
 }
 

@@ -2,7 +2,7 @@
 //! transformers.js's processors do. Such a host cannot be told of an error, so the error is kept
 //! until the output is parsed.
 
-use sgc_runtime::internal::bitset;
+use sgc_runtime::internal::{bitset, shown_bytes};
 use sgc_runtime::{Error, Grammar, Matcher, Parsed};
 
 /// The host may be sampling, so masking this share of the probability counts as overruling too.
@@ -133,9 +133,7 @@ impl Constraint {
         }
         self.matcher.accept_token(token).inspect_err(|_| self.is_broken = true)?;
         if !self.matcher.is_finished() {
-            let vocabulary = self.grammar.vocabulary();
-            let name = || vocabulary.special_name(token).map(str::as_bytes);
-            self.text.extend(vocabulary.token_bytes(token).or_else(name).unwrap_or_default());
+            self.text.extend(shown_bytes(self.grammar.vocabulary(), token).unwrap_or_default());
         }
         Ok(())
     }

@@ -3,6 +3,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
+use sgc_runtime::internal::shown_bytes;
+
 use crate::arguments::{Bytes, array, give, required};
 use crate::status::{Failure, Status, guard};
 
@@ -36,10 +38,7 @@ pub extern "C" fn sgc_vocabulary_token(
 ) -> Status {
     guard(|| {
         let vocabulary = &required(vocabulary, "vocabulary")?.0;
-        let name = || vocabulary.special_name(token).map(str::as_bytes);
-        give(out, || {
-            Ok(Bytes::new(vocabulary.token_bytes(token).or_else(name).unwrap_or_default()))
-        })
+        give(out, || Ok(Bytes::new(shown_bytes(vocabulary, token).unwrap_or_default())))
     })
 }
 

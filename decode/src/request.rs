@@ -1,7 +1,7 @@
 //! A request, as the caller gives it and after it is checked against a model and its tokenizer.
 
 use sgc_runtime::Grammar;
-use sgc_runtime::internal::turn_syntax;
+use sgc_runtime::internal::{shown_bytes, turn_syntax};
 use sgc_tokenizer::Tokenizer;
 
 use crate::mask::mask_of;
@@ -137,11 +137,7 @@ impl<'a> CheckedRequest<'a> {
 
     /// The bytes that a token adds to the text. A special token adds its name.
     pub(crate) fn token_text(&self, token: u32) -> &'a [u8] {
-        let vocabulary = self.tokenizer.vocabulary();
-        match vocabulary.token_bytes(token) {
-            Some(bytes) => bytes,
-            None => vocabulary.special_name(token).unwrap_or_default().as_bytes(),
-        }
+        shown_bytes(self.tokenizer.vocabulary(), token).unwrap_or_default()
     }
 }
 

@@ -108,3 +108,26 @@ pub fn first_from(set: &[u32], lowest: u32) -> Option<u32> {
     }
     Some(word_index as u32 * TOKENS_PER_WORD + word.trailing_zeros())
 }
+
+/// The tokens of the set, lowest first.
+#[inline]
+pub fn tokens(set: &[u32]) -> impl Iterator<Item = u32> {
+    let words = set.iter().enumerate().filter(|(_, word)| **word != 0);
+    words.flat_map(|(index, &word)| {
+        let first_token = index as u32 * TOKENS_PER_WORD;
+        set_bits(word).map(move |position| first_token + position)
+    })
+}
+
+/// The positions of the bits that are set in `word`, lowest first.
+#[inline]
+fn set_bits(mut word: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        if word == 0 {
+            return None;
+        }
+        let position = word.trailing_zeros();
+        word &= word - 1;
+        Some(position)
+    })
+}

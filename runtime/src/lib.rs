@@ -69,9 +69,10 @@ pub mod internal {
     pub use crate::text::{TextError, decode_text};
     pub use crate::vocabulary::common_sets::{COMMON_SET_COUNT, CommonSetId};
     pub use crate::vocabulary::sets::{char_count, common_set, is_continuation};
+    pub use crate::vocabulary::shown_bytes;
 
     /// Sets of tokens as bits.
     pub mod bitset {
-        pub use crate::bitset::{contains, insert};
+        pub use crate::bitset::{contains, insert, tokens};
     }
 }

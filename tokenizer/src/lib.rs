@@ -121,7 +121,7 @@ impl Tokenizer {
     /// The chat template for a conversation with tools: the one named `tool_use` if the model has
     /// several, and otherwise [`chat_template`](Self::chat_template).
     pub fn tool_chat_template(&self) -> Option<&str> {
-        self.definition().tool_template.as_deref().or(self.chat_template())
+        self.definition().template_for_tools()
     }
 
     /// What a chat template calls `bos_token`.

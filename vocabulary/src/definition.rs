@@ -84,6 +84,11 @@ impl Definition {
         }
     }
 
+    /// The chat template for a conversation with tools, which is the usual one unless it has its own.
+    pub fn template_for_tools(&self) -> Option<&str> {
+        self.tool_template.as_deref().or(self.chat_template.as_deref())
+    }
+
     /// One more than the highest id that is defined.
     pub(crate) fn token_count(&self) -> u32 {
         self.meanings.len() as u32

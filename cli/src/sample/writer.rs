@@ -9,6 +9,7 @@
 
 use crate::error::{Code, Error, Result};
 use fastrand::Rng;
+use sgc_runtime::internal::shown_bytes;
 use sgc_runtime::{Matcher, Vocabulary};
 use std::ops::Range;
 
@@ -80,8 +81,7 @@ impl<'a> Writer<'a> {
 
     /// The bytes of a token, or the name of a special one.
     fn shown(&self, token: u32) -> &'a [u8] {
-        let name = || self.vocabulary.special_name(token).unwrap_or_default().as_bytes();
-        self.vocabulary.token_bytes(token).unwrap_or_else(name)
+        shown_bytes(self.vocabulary, token).unwrap_or_default()
     }
 
     /// Writes a whole text. It keeps to the grammar of `guide` too, for as long as that can be done.

@@ -17,7 +17,9 @@ use candle_core::{DType, Device, Tensor};
 use sgc_runtime::Matcher;
 
 use self::packed::TOKENS_PER_WORD;
-pub(crate) use self::packed::{allowed_tokens, allows, forbid, intersect, mask_of, overlaps};
+pub(crate) use sgc_runtime::internal::bitset::tokens as allowed_tokens;
+
+pub(crate) use self::packed::{allows, forbid, intersect, mask_of, overlaps};
 use crate::{Error, Result};
 
 /// Masks `[batch, vocab]` logits with a matcher, or none, for each row. See [`Bitmask::apply`].

@@ -45,24 +45,3 @@ pub(crate) fn intersect(mask: &mut [u32], other: &[u32]) {
         *word &= other.get(index).unwrap_or(&0);
     }
 }
-
-/// The tokens that a mask allows, lowest first.
-pub(crate) fn allowed_tokens(mask: &[u32]) -> impl Iterator<Item = u32> {
-    let words = mask.iter().enumerate().filter(|(_, word)| **word != 0);
-    words.flat_map(|(index, &word)| {
-        let first_token = (index * TOKENS_PER_WORD) as u32;
-        set_bits(word).map(move |position| first_token + position)
-    })
-}
-
-/// The positions of the bits that are set in `word`, lowest first.
-fn set_bits(mut word: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        if word == 0 {
-            return None;
-        }
-        let position = word.trailing_zeros();
-        word &= word - 1;
-        Some(position)
-    })
-}

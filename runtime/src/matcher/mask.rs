@@ -44,8 +44,7 @@ impl Matcher {
         let mut mask = vec![0; self.parts.vocabulary.mask_words()];
         // A mask of the whole vocabulary is never too narrow.
         let _ = self.fill_bitmask(&mut mask);
-        let first_from = |lowest| bitset::first_from(&mask, lowest);
-        std::iter::successors(first_from(0), |token| first_from(token + 1)).collect()
+        bitset::tokens(&mask).collect()
     }
 
     /// Sets `mask` to the tokens with which the text can go on.

@@ -191,3 +191,8 @@ impl fmt::Debug for Vocabulary {
             .finish()
     }
 }
+
+/// A token as a text shows it: its bytes, or a special token's name. An unused id has neither.
+pub fn shown_bytes(vocabulary: &Vocabulary, token: u32) -> Option<&[u8]> {
+    vocabulary.token_bytes(token).or_else(|| vocabulary.special_name(token).map(str::as_bytes))
+}

@@ -3,7 +3,7 @@
 use super::expected::quoted;
 use super::{Explainer, Explanation, Reading, Rejection};
 use crate::base::{Code, Diagnostic};
-use sgc_runtime::internal::furthest;
+use sgc_runtime::internal::{furthest, shown_bytes};
 
 /// A token as a user names it.
 #[derive(Clone, Copy)]
@@ -28,8 +28,7 @@ impl Explainer {
     /// As [`explain`](Self::explain) for the start of an output, and whether `token` may follow.
     pub fn explain_token(&self, text: &[u8], token: Token<'_>) -> Result<Explanation, Diagnostic> {
         let vocabulary = self.grammar.vocabulary();
-        let name_of =
-            |id| vocabulary.special_name(id).map(str::as_bytes).or(vocabulary.token_bytes(id));
+        let name_of = |id| shown_bytes(vocabulary, id);
         let (id, bytes) = match token {
             Token::Id(id) => (Some(id), name_of(id).ok_or_else(|| unknown_id(id))?),
             Token::Text(text) => {

@@ -10,6 +10,7 @@ use crate::frontend::rules::IGNORE_RULE;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sgc_runtime::Vocabulary;
+use sgc_runtime::internal::shown_bytes;
 use std::rc::Rc;
 
 /// A text that takes more steps than this gets no rules.
@@ -128,8 +129,7 @@ impl Chart<'_> {
         let rest = &self.text.as_bytes()[offset..];
         let character = self.text.get(offset..).and_then(|rest| rest.chars().next());
         let token_length = |id: u32| {
-            let special_name = self.vocabulary.special_name(id).map(str::as_bytes);
-            let name = self.vocabulary.token_bytes(id).or(special_name)?;
+            let name = shown_bytes(self.vocabulary, id)?;
             rest.starts_with(name).then_some(name.len())
         };
         let byte_length = |byte: u8| (rest.first() == Some(&byte)).then_some(1);

@@ -7,6 +7,7 @@
 //! Every sum adds its terms in the order of the inputs, whatever else is in the tile. So a token's
 //! result has the same bits in a pass of any length.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -56,7 +57,7 @@ impl Processor {
                 match tile.rows {
                     $($rows => {
                         let inputs = tile.values.as_chunks::<$rows>().0;
-                        self.arch.dispatch(Product { inputs, words, sums, encoding: E::default() })
+                        self.arch.dispatch(Product { inputs, words, sums, encoding: PhantomData::<E> })
                     })*
                     _ => unreachable!("a tile has from 1 to 12 rows"),
                 }
@@ -135,14 +136,13 @@ impl<'a> Panel<'a> {
 }
 
 /// Turns the stored weights of one input into two vectors of floats.
-trait Decode: Default {
+trait Decode {
     /// The vectors that those weights take up.
     const VECTORS: usize;
 
     fn decode<S: Simd>(simd: S, stored: &[S::u32s]) -> [S::f32s; 2];
 }
 
-#[derive(Default)]
 struct F32;
 
 impl Decode for F32 {
@@ -154,7 +154,6 @@ impl Decode for F32 {
     }
 }
 
-#[derive(Default)]
 struct Bf16;
 
 impl Decode for Bf16 {
@@ -169,7 +168,6 @@ impl Decode for Bf16 {
     }
 }
 
-#[derive(Default)]
 struct F16;
 
 impl F16 {
@@ -204,8 +202,7 @@ struct Product<'a, E, const ROWS: usize> {
     inputs: &'a [[f32; ROWS]],
     words: &'a [u32],
     sums: &'a mut [f32],
-    #[expect(dead_code, reason = "only its type is used")]
-    encoding: E,
+    encoding: PhantomData<E>,
 }
 
 impl<E: Decode, const ROWS: usize> WithSimd for Product<'_, E, ROWS> {

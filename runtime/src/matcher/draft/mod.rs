@@ -10,6 +10,7 @@ mod layout;
 mod names;
 
 use super::Matcher;
+use crate::vocabulary::shown_bytes;
 use guesser::Guesser;
 
 /// The output is searched for text to copy, and the end of the prompt up to this many tokens in all.
@@ -64,8 +65,7 @@ impl Matcher {
         let vocabulary = &self.parts.vocabulary;
         let mut text = Vec::with_capacity(4 * tokens.len());
         for &token in tokens {
-            let name = || vocabulary.special_name(token).map(str::as_bytes);
-            text.extend_from_slice(vocabulary.token_bytes(token).or_else(name).unwrap_or_default());
+            text.extend_from_slice(shown_bytes(vocabulary, token).unwrap_or_default());
         }
         text
     }
